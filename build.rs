@@ -1,0 +1,5 @@
+//! Embeds the data in `filters/`.
+
+fn main() {
+    println!("cargo::rerun-if-changed=filters");
+}

@@ -1,0 +1,39 @@
+//! The `terse` command.
+
+mod compress;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+/// Shrinks LLM API requests without breaking the prompt cache.
+#[derive(Parser)]
+#[command(name = "terse", version)]
+enum Cli {
+    /// Compress one request body
+    Compress(compress::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse() {
+        Cli::Compress(args) => compress::run(args),
+        Cli::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "terse", &mut std::io::stdout());
+            Ok(ExitCode::SUCCESS)
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader that has seen enough, such as `head`, is no failure.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("terse: {error:#}");
+        ExitCode::FAILURE
+    })
+}

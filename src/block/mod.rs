@@ -1,0 +1,165 @@
+//! What engines see of a request: blocks of text, and the calls that produced them.
+//!
+//! Nothing here knows a provider's JSON. It does know coding agents: their tools, their shell
+//! commands and the wrappers they put around output.
+
+mod call;
+mod program;
+mod shell;
+mod wrapper;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use call::{Call, Tool};
+pub use program::{Prints, Program};
+pub use shell::Command;
+pub(crate) use wrapper::{Unwrapped, call_in_text, nested_output, unwrap};
+
+/// Who a block speaks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// A system or developer prompt.
+    System,
+    /// The user, or an agent writing in the user's place.
+    User,
+    /// The model.
+    Assistant,
+    /// A tool.
+    Tool,
+}
+
+/// What a block holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Prose.
+    Text,
+    /// A tool's output, also when an agent returns it in a user message.
+    Result,
+    /// A tool call. Its text is what it writes: file contents, patches, scripts. Never edited.
+    Call,
+    /// An image. It has no text.
+    Image,
+    /// The provider's summary of all that came before. Never edited.
+    Compaction,
+    /// Signed, cited or unknown content. Never edited.
+    Opaque,
+}
+
+/// One piece of a conversation.
+///
+/// ```
+/// use tower_terse::block::{Block, Call};
+///
+/// let block = Block::result("Exit code 1\nerror: no such file", Some(Call::shell("make")));
+/// assert!(block.failed());
+/// assert_eq!(block.text(), "error: no such file");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Block {
+    role: Role,
+    kind: Kind,
+    /// The text with its wrapper.
+    whole: String,
+    body: Range<usize>,
+    call: Option<Arc<Call>>,
+    failed: bool,
+    prints: Prints,
+}
+
+impl Block {
+    /// A block of prose.
+    pub fn prose(role: Role, text: impl Into<String>) -> Self {
+        Self::new(role, Kind::Text, text.into(), None)
+    }
+
+    /// A tool's output, as the client sent it, with the call that produced it if that is known.
+    pub fn result(text: impl Into<String>, call: Option<Call>) -> Self {
+        Self::output(Role::Tool, text.into(), call.map(Arc::new), false)
+    }
+
+    pub(crate) fn new(role: Role, kind: Kind, whole: String, call: Option<Arc<Call>>) -> Self {
+        Self { role, kind, body: 0..whole.len(), whole, call, failed: false, prints: Prints::File }
+    }
+
+    pub(crate) fn output(role: Role, whole: String, call: Option<Arc<Call>>, failed: bool) -> Self {
+        let tool = call.as_ref().map_or(Tool::Unknown, |call| call.tool());
+        let Unwrapped { body, failed: exit_failed } = unwrap(&whole, tool);
+        let prints =
+            program::classify(tool, call.as_ref().and_then(|call| call.command()), &whole[body.clone()]);
+        Self { role, kind: Kind::Result, whole, body, call, failed: failed || exit_failed, prints }
+    }
+
+    /// Who the block speaks for.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// What the block holds.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The text, without the wrapper that the client put around it.
+    pub fn text(&self) -> &str {
+        &self.whole[self.body.clone()]
+    }
+
+    /// The call that this block is, or that produced it.
+    pub fn call(&self) -> Option<&Call> {
+        self.call.as_deref()
+    }
+
+    /// The shell command that produced this block.
+    pub fn command(&self) -> Option<&Command> {
+        self.call()?.command()
+    }
+
+    /// The kind of tool that produced this block.
+    pub fn tool(&self) -> Tool {
+        self.call().map_or(Tool::Unknown, Call::tool)
+    }
+
+    /// Whether the client reported an error or a non-zero exit. Many clients report neither, so
+    /// `false` does not mean success.
+    pub fn failed(&self) -> bool {
+        self.failed
+    }
+
+    /// What sort of output a result is.
+    pub fn prints(&self) -> Prints {
+        self.prints
+    }
+
+    /// Whether this is a program's own output from a shell-like tool, which filters may shorten.
+    pub fn is_log(&self) -> bool {
+        self.kind == Kind::Result && self.prints == Prints::Log
+    }
+
+    /// Whether a model may quote this block to edit a file, so that its characters must not change.
+    pub fn is_exact(&self) -> bool {
+        self.kind == Kind::Result && self.prints >= Prints::Hits
+    }
+
+    pub(crate) fn whole(&self) -> &str {
+        &self.whole
+    }
+
+    pub(crate) fn head(&self) -> &str {
+        &self.whole[..self.body.start]
+    }
+
+    pub(crate) fn tail(&self) -> &str {
+        &self.whole[self.body.end..]
+    }
+
+    /// This block with another text, and another wrapper if one is given.
+    pub(crate) fn with_text(&self, text: String, wrapper: Option<(&str, &str)>) -> Self {
+        let (head, tail) = wrapper.unwrap_or((self.head(), self.tail()));
+        let body = head.len()..head.len() + text.len();
+        let whole = if head.is_empty() && tail.is_empty() { text } else { [head, &text, tail].concat() };
+        Self { whole, body, call: self.call.clone(), ..*self }
+    }
+}

@@ -1,0 +1,340 @@
+//! What a program in a command line is, once its wrappers are gone, and what it prints.
+
+use super::shell::{self, Stage};
+use super::{Command, Tool};
+
+/// A sort of output, from the least to the most strictly kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Prints {
+    /// Nothing, unless it fails: `cd`, `export`, anything sent to a file.
+    Nothing,
+    /// A program's own report: tests, builds, logs, listings.
+    Log,
+    /// The answer of a tool that is not a shell and shows no file.
+    Data,
+    /// Search hits, or lines that the model picked with `grep`.
+    Hits,
+    /// A diff.
+    Diff,
+    /// A file's text.
+    File,
+}
+
+/// A program that a command runs.
+#[derive(Clone, Debug)]
+pub struct Program {
+    words: Vec<String>,
+    prints: Prints,
+    reshaped: bool,
+}
+
+/// A wrapper's words, its flags that take a value, and how many operands precede the command.
+const WRAPPERS: &[(&[&str], &[&str], usize)] = &[
+    (&["env"], &["-u", "-C"], 0),
+    (&["sudo"], &["-u", "-g"], 0),
+    (&["timeout"], &["-k", "-s"], 1),
+    (&["nice"], &["-n"], 0),
+    (&["xargs"], &["-n", "-I", "-P", "-L", "-d"], 0),
+    (&["npx"], &["-p", "--package"], 0),
+    (&["uvx"], &["--from", "--with", "--python"], 0),
+    (
+        &["uv", "run"],
+        &["--with", "--python", "-p", "--project", "--package", "--extra", "--group", "--directory"],
+        0,
+    ),
+    (&["pnpm", "exec"], &["--filter", "-F", "-C", "--dir"], 0),
+    (&["pnpm", "dlx"], &[], 0),
+    (&["npm", "exec"], &["-w", "--prefix"], 0),
+    (&["yarn", "exec"], &[], 0),
+    (&["yarn", "dlx"], &[], 0),
+    (&["bun", "x"], &[], 0),
+    (&["poetry", "run"], &[], 0),
+    (&["pipenv", "run"], &[], 0),
+    (&["pdm", "run"], &[], 0),
+    (&["conda", "run"], &["-n", "-p"], 0),
+    (&["bundle", "exec"], &[], 0),
+];
+const BARE_WRAPPERS: &[&str] = &[
+    "time", "nohup", "exec", "stdbuf", "bunx", "do", "then", "else", "elif", "if", "while", "until", "!", "{",
+];
+const SILENT: &[&str] = &[
+    "cd", "pushd", "popd", "export", "set", "unset", "source", ".", "mkdir", "touch", "chmod", "rm", "cp",
+    "mv", "sleep", "true", "false", ":", "test", "[", "[[", "for", "done", "fi", "esac", "}", "exit", "wait",
+];
+const VIEWERS: &[&str] = &[
+    "cat",
+    "bat",
+    "batcat",
+    "head",
+    "tail",
+    "sed",
+    "awk",
+    "nl",
+    "less",
+    "more",
+    "tac",
+    "cut",
+    "sort",
+    "uniq",
+    "tr",
+    "jq",
+    "yq",
+    "xxd",
+    "od",
+    "hexdump",
+    "base64",
+    "zcat",
+    "strings",
+    "type",
+    "get-content",
+    "gc",
+    "open",
+    "goto",
+    "scroll_up",
+    "scroll_down",
+    "edit",
+    "create",
+];
+const SEARCHERS: &[&str] =
+    &["grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "ast-grep", "findstr", "select-string"];
+/// Programs that run the command in their arguments somewhere else, or once for each file.
+const CARRIERS: &[&str] = &["ssh", "docker", "podman", "kubectl", "find", "fd", "wsl", "mise", "nix", "adb"];
+/// Later stages of a pipeline that pass lines on as they are.
+const CONDUITS: &[&str] = &["head", "tail", "tee", "cat", "less", "more", "select-object", "out-string"];
+
+impl Program {
+    /// The program's base name, then its arguments.
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    /// The program's base name.
+    pub fn name(&self) -> &str {
+        &self.words[0]
+    }
+
+    /// The arguments that are not flags, such as `test` in `cargo +nightly -q test`.
+    pub fn operands(&self) -> impl Iterator<Item = &str> {
+        operands(&self.words)
+    }
+
+    /// What the program's pipeline prints.
+    pub fn prints(&self) -> Prints {
+        self.prints
+    }
+
+    /// Whether a later stage of the pipeline, such as `jq` or `sort`, changed the program's lines.
+    pub fn reshaped(&self) -> bool {
+        self.reshaped
+    }
+
+    pub(super) fn from_pipeline(stages: Vec<Stage>, nesting: Option<usize>) -> Vec<Self> {
+        let redirected = stages.last().is_some_and(|stage| stage.redirected);
+        let mut stages = stages.into_iter();
+        let words = stages.next().map(|stage| strip_wrappers(stage.words)).unwrap_or_default();
+        let mut programs = match (script(&words), nesting) {
+            _ if words.is_empty() => Vec::new(),
+            (Some(script), Some(nesting)) => shell::programs(script, nesting),
+            _ => vec![Self { prints: prints(&words, nesting), words, reshaped: false }],
+        };
+        let (mut floor, mut reshaped) = (Prints::Nothing, false);
+        for stage in stages {
+            let runs_on_files = stage.words[0] == "xargs";
+            let words = strip_wrappers(stage.words);
+            let name = words.first().map_or("", String::as_str);
+            reshaped |= !CONDUITS.contains(&name);
+            if runs_on_files && !words.is_empty() {
+                floor = floor.max(prints(&words, nesting));
+            } else if SEARCHERS.contains(&name) {
+                floor = floor.max(Prints::Hits);
+            } else if name == "base64" {
+                floor = Prints::File;
+            }
+        }
+        for program in &mut programs {
+            program.reshaped |= reshaped;
+            program.prints = if redirected { Prints::Nothing } else { program.prints.max(floor) };
+        }
+        programs
+    }
+}
+
+fn base_name(word: &str) -> String {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
+    let name = name.strip_suffix(".exe").or_else(|| name.strip_suffix(".cmd")).unwrap_or(&name);
+    // `npx vitest@2` runs vitest.
+    name.split('@').next().unwrap_or(name).to_owned()
+}
+
+pub(super) fn is_shell(word: &str) -> bool {
+    matches!(&*base_name(word), "bash" | "sh" | "zsh" | "dash" | "fish" | "pwsh" | "powershell" | "cmd")
+}
+
+/// The script in `bash -lc SCRIPT` and its like.
+fn script(words: &[String]) -> Option<&str> {
+    let takes_script = |flag: &str| {
+        flag.eq_ignore_ascii_case("-command")
+            || flag == "/c"
+            || flag.len() <= 4 && flag.starts_with('-') && flag.ends_with('c')
+    };
+    is_shell(words.first()?)
+        .then(|| words.windows(2).find(|pair| takes_script(&pair[0])).map(|pair| pair[1].as_str()))?
+}
+
+fn strip_wrappers(mut words: Vec<String>) -> Vec<String> {
+    let mut start = 0;
+    while let Some(word) = words.get(start) {
+        let is_assignment = word.split_once('=').is_some_and(|(name, _)| {
+            !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        });
+        if is_assignment {
+            start += 1;
+            continue;
+        }
+        words[start] = base_name(word);
+        match wrapper_length(&words[start..]) {
+            Some(length) if start + length < words.len() => start += length,
+            _ => break,
+        }
+    }
+    words.split_off(start)
+}
+
+fn wrapper_length(words: &[String]) -> Option<usize> {
+    let after_flags = |mut at: usize, valued: &[&str]| {
+        while let Some(flag) = words.get(at).filter(|word| word.starts_with('-')) {
+            at += 1 + usize::from(valued.contains(&flag.as_str()));
+        }
+        at
+    };
+    let name = words[0].as_str();
+    if BARE_WRAPPERS.contains(&name) {
+        return Some(after_flags(1, &[]));
+    }
+    if name.starts_with("python") || name == "py" {
+        return words.iter().take(4).position(|word| word == "-m").map(|at| at + 1);
+    }
+    WRAPPERS.iter().filter(|(names, ..)| names[0] == name).find_map(|(names, valued, operands)| {
+        let at = after_flags(1, valued);
+        match names.get(1) {
+            None => Some(at + operands),
+            Some(verb) => (words.get(at)? == verb).then(|| after_flags(at + 1, valued)),
+        }
+    })
+}
+
+fn operands(words: &[String]) -> impl Iterator<Item = &str> {
+    const VALUED: [&str; 12] = [
+        "-C",
+        "-c",
+        "-R",
+        "-f",
+        "--repo",
+        "--filter",
+        "--prefix",
+        "--cwd",
+        "--dir",
+        "--namespace",
+        "--context",
+        "--manifest-path",
+    ];
+    words
+        .windows(2)
+        .enumerate()
+        .filter(|(at, pair)| {
+            !pair[1].starts_with(['-', '+']) && (*at == 0 || !VALUED.contains(&pair[0].as_str()))
+        })
+        .map(|(_, pair)| pair[1].as_str())
+}
+
+fn prints(words: &[String], nesting: Option<usize>) -> Prints {
+    let name = words[0].as_str();
+    let has = |flags: &[&str]| words[1..].iter().any(|word| flags.contains(&word.as_str()));
+    let mut operands = operands(words);
+    match (name, operands.next().unwrap_or(""), operands.next().unwrap_or("")) {
+        ("sed", ..) if words.iter().any(|word| word.starts_with("-i")) => Prints::Nothing,
+        ("echo" | "printf", ..)
+            if words.iter().any(|word| word.contains("$(cat ") || word.contains("$(<")) =>
+        {
+            Prints::File
+        }
+        _ if SILENT.contains(&name) => Prints::Nothing,
+        _ if VIEWERS.contains(&name) => Prints::File,
+        _ if SEARCHERS.contains(&name) => Prints::Hits,
+        ("git" | "hg" | "jj" | "svn", "show" | "cat" | "cat-file" | "blame", _) => Prints::File,
+        ("git", "grep", _) => Prints::Hits,
+        ("diff" | "colordiff", ..)
+        | ("git" | "hg" | "jj" | "svn", "diff" | "format-patch" | "range-diff", _)
+        | ("gh" | "glab", _, "diff") => Prints::Diff,
+        ("git", "log" | "stash", _) if has(&["-p", "-u", "--patch"]) => Prints::Diff,
+        ("curl" | "wget", ..)
+            if words.iter().any(|word| names_remote_file(word)) && !has(&["-o", "-O", "--output"]) =>
+        {
+            Prints::File
+        }
+        // An inline script that opens a file most likely prints from it.
+        ("python" | "python3" | "node" | "ruby" | "perl", ..)
+            if words.iter().any(|word| {
+                word.contains("open(") || word.contains("readFile") || word.contains("read_text")
+            }) || has(&["-ne", "-pe"]) =>
+        {
+            Prints::File
+        }
+        _ if CARRIERS.contains(&name) => carried(words, nesting),
+        _ => Prints::Log,
+    }
+}
+
+/// Where a carrier's own arguments end is particular to each, so any word may start the command.
+fn carried(words: &[String], nesting: Option<usize>) -> Prints {
+    let of_word = |word: &String| match nesting {
+        Some(nesting) if word.contains(' ') => {
+            shell::programs(word, nesting).iter().map(Program::prints).max()
+        }
+        _ if ["cat", "head", "tail", "sed", "nl", "awk"].contains(&word.as_str()) => Some(Prints::File),
+        _ => SEARCHERS.contains(&word.as_str()).then_some(Prints::Hits),
+    };
+    words[1..].iter().filter_map(of_word).fold(Prints::Log, Prints::max)
+}
+
+fn names_remote_file(word: &str) -> bool {
+    let path = word.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map(|(_, path)| path);
+    path.and_then(|path| path.split(['?', '#']).next()?.rsplit('/').next())
+        .is_some_and(|name| name.contains('.'))
+}
+
+/// What a result is, from its tool and command, and from its text where those leave doubt.
+pub(super) fn classify(tool: Tool, command: Option<&Command>, text: &str) -> Prints {
+    let by_call = match tool {
+        Tool::Read | Tool::Edit => Prints::File,
+        Tool::Search => Prints::Hits,
+        Tool::Other => Prints::Data,
+        Tool::Shell | Tool::Unknown => command
+            .into_iter()
+            .flat_map(Command::programs)
+            .map(Program::prints)
+            .fold(Prints::Log, Prints::max),
+    };
+    if by_call >= Prints::Hits {
+        return by_call;
+    }
+    let starts_line = |prefix: &str| {
+        memchr::memmem::find_iter(text.as_bytes(), prefix)
+            .any(|at| at == 0 || text.as_bytes()[at - 1] == b'\n')
+    };
+    let numbered = |line: &str| {
+        line.trim_start().strip_prefix(|c: char| c.is_ascii_digit()).is_some_and(|rest| {
+            rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['\t', '→'])
+        })
+    };
+    if text.contains("diff --git ") && starts_line("diff --git ")
+        || text.starts_with("--- ") && starts_line("@@ -")
+    {
+        Prints::Diff
+    } else if command.is_none() && !text.is_empty() && text.lines().take(3).all(numbered) {
+        Prints::File
+    } else {
+        by_call
+    }
+}

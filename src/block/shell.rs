@@ -1,0 +1,286 @@
+//! Splits a command line into the programs it runs, as a POSIX shell would.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use super::{Prints, Program};
+
+/// How deep `bash -c` may nest before the rest counts as an unknown program.
+const MAX_NESTING: usize = 4;
+
+/// A parsed command line.
+///
+/// ```
+/// use tower_terse::block::Command;
+///
+/// let command = Command::parse("cd web && CI=1 timeout 60 npx vitest run 2>&1 | tail -40");
+/// assert_eq!(command.sole_program().unwrap().words(), ["vitest", "run"]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Command {
+    line: String,
+    programs: Vec<Program>,
+}
+
+impl Command {
+    /// Parses a command line or a script. Any text is accepted.
+    pub fn parse(line: &str) -> Self {
+        Self { line: line.to_owned(), programs: programs(line, 0) }
+    }
+
+    pub(crate) fn from_argv(words: &[&str]) -> Self {
+        if let [_, flag, script] = words
+            && flag.starts_with('-')
+            && flag.ends_with('c')
+            && super::program::is_shell(words[0])
+        {
+            return Self::parse(script);
+        }
+        let quoted = |word: &&str| {
+            if word.contains(|c: char| !c.is_alphanumeric() && !"-_./=:".contains(c)) {
+                format!("'{}'", word.replace('\'', r"'\''"))
+            } else {
+                (*word).to_owned()
+            }
+        };
+        Self::parse(&words.iter().map(quoted).collect::<Vec<_>>().join(" "))
+    }
+
+    /// The command as it was written.
+    pub fn line(&self) -> &str {
+        &self.line
+    }
+
+    /// The first program of each pipeline, in order, without wrappers such as `env` or `npx`.
+    pub fn programs(&self) -> &[Program] {
+        &self.programs
+    }
+
+    /// The one program that the whole output comes from, if there is only one.
+    pub fn sole_program(&self) -> Option<&Program> {
+        let mut printing = self.programs.iter().filter(|program| program.prints() != Prints::Nothing);
+        printing.next().filter(|_| printing.next().is_none())
+    }
+}
+
+/// One simple command.
+#[derive(Default)]
+pub(super) struct Stage {
+    pub(super) words: Vec<String>,
+    /// Standard output goes to a file.
+    pub(super) redirected: bool,
+}
+
+pub(super) fn programs(line: &str, nesting: usize) -> Vec<Program> {
+    let mut lexer = Lexer {
+        chars: line.chars().peekable(),
+        word: None,
+        target: Target::Argument,
+        stage: Stage::default(),
+        pipeline: Vec::new(),
+        pipelines: Vec::new(),
+        here_ends: Vec::new(),
+    };
+    lexer.run();
+    lexer
+        .pipelines
+        .into_iter()
+        .flat_map(|stages| Program::from_pipeline(stages, (nesting < MAX_NESTING).then_some(nesting + 1)))
+        .collect()
+}
+
+/// What the next word is.
+#[derive(PartialEq)]
+enum Target {
+    Argument,
+    File,
+    HereEnd,
+}
+
+struct Lexer<'a> {
+    chars: Peekable<Chars<'a>>,
+    word: Option<String>,
+    target: Target,
+    stage: Stage,
+    pipeline: Vec<Stage>,
+    pipelines: Vec<Vec<Stage>>,
+    here_ends: Vec<String>,
+}
+
+impl Lexer<'_> {
+    fn run(&mut self) {
+        while let Some(c) = self.chars.next() {
+            match c {
+                ' ' | '\t' | '\r' => self.end_word(),
+                '\'' | '"' | '`' => self.quoted(c),
+                '\\' => match self.chars.next() {
+                    Some('\n') | None => {}
+                    // Before a letter it is more likely a Windows path than an escape.
+                    Some(next) if next.is_alphanumeric() => self.word().extend(['\\', next]),
+                    Some(next) => self.word().push(next),
+                },
+                '$' if self.chars.peek() == Some(&'(') => self.substitution(),
+                '#' if self.word.is_none() => while self.chars.next_if(|&c| c != '\n').is_some() {},
+                '&' if self.chars.peek() == Some(&'>') => self.end_word(),
+                '>' | '<' => self.redirection(c),
+                '|' if self.chars.next_if_eq(&'|').is_none() => {
+                    self.chars.next_if_eq(&'&');
+                    self.end_stage();
+                    while self.chars.next_if(|c| c.is_whitespace()).is_some() {}
+                }
+                '\n' => {
+                    self.end_pipeline();
+                    self.skip_here_documents();
+                }
+                '|' | '&' | ';' | '(' | ')' => self.end_pipeline(),
+                _ => self.word().push(c),
+            }
+        }
+        self.end_pipeline();
+    }
+
+    fn word(&mut self) -> &mut String {
+        self.word.get_or_insert_default()
+    }
+
+    fn quoted(&mut self, quote: char) {
+        let word = self.word.get_or_insert_default();
+        while let Some(c) = self.chars.next().filter(|&c| c != quote) {
+            let escaped =
+                (c == '\\' && quote != '\'').then(|| self.chars.next_if(|c| "\"\\$`".contains(*c))).flatten();
+            word.push(escaped.unwrap_or(c));
+        }
+    }
+
+    /// `$(...)` stays inside its word.
+    fn substitution(&mut self) {
+        let word = self.word.get_or_insert_default();
+        word.push('$');
+        let mut depth = 0;
+        for c in self.chars.by_ref() {
+            word.push(c);
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            if depth == 0 {
+                break;
+            }
+        }
+    }
+
+    fn redirection(&mut self, direction: char) {
+        let descriptor = self.word.take_if(|word| matches!(word.as_str(), "1" | "2"));
+        self.end_word();
+        let doubled = self.chars.next_if_eq(&direction).is_some();
+        let duplicates = self.chars.next_if_eq(&'&').is_some();
+        let here_document = direction == '<' && doubled && self.chars.next_if_eq(&'<').is_none();
+        self.chars.next_if(|&c| here_document && c == '-');
+        self.stage.redirected |= direction == '>' && !duplicates && descriptor.as_deref() != Some("2");
+        self.target = if here_document { Target::HereEnd } else { Target::File };
+    }
+
+    fn skip_here_documents(&mut self) {
+        for end in std::mem::take(&mut self.here_ends) {
+            while self.chars.peek().is_some() {
+                let line: String = self.chars.by_ref().take_while(|&c| c != '\n').collect();
+                if line.trim() == end {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn end_word(&mut self) {
+        let Some(word) = self.word.take() else { return };
+        match std::mem::replace(&mut self.target, Target::Argument) {
+            Target::Argument => self.stage.words.push(word),
+            Target::HereEnd => self.here_ends.push(word),
+            Target::File => {}
+        }
+    }
+
+    fn end_stage(&mut self) {
+        self.end_word();
+        self.target = Target::Argument;
+        let stage = std::mem::take(&mut self.stage);
+        if !stage.words.is_empty() {
+            self.pipeline.push(stage);
+        }
+    }
+
+    fn end_pipeline(&mut self) {
+        self.end_stage();
+        if !self.pipeline.is_empty() {
+            self.pipelines.push(std::mem::take(&mut self.pipeline));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sole(line: &str) -> Option<String> {
+        Command::parse(line).sole_program().map(|program| program.words().join(" "))
+    }
+
+    #[test]
+    fn wrappers_are_stripped() {
+        for line in [
+            "pytest -q",
+            "cd 'my app' && FOO=1 env -u X BAR=$(date +%s) pytest -q 2>&1 | tail -20",
+            "bash -lc \"timeout -k 5 60s uv run --with x pytest -q\"",
+            "(cd x; sudo -u app ./venv/bin/python3 -m pytest -q) # all of them",
+            "cat > t.py <<'EOF'\ncargo test; it's text\nEOF\npoetry run pytest \\\n -q",
+            "pnpm --filter web exec pytest -q",
+        ] {
+            assert_eq!(sole(line).as_deref(), Some("pytest -q"), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_chain_has_no_sole_program() {
+        assert_eq!(sole("cargo build && git log"), None);
+        assert_eq!(sole("ps aux | grep 'cargo test'").as_deref(), Some("ps aux"));
+    }
+
+    #[test]
+    fn output_is_classified_by_what_prints_it() {
+        for (prints, lines) in [
+            (
+                Prints::File,
+                &[
+                    "cat a.log | tail",
+                    "sed -n 1,9p a",
+                    "git -C x show HEAD:a",
+                    "find . | xargs cat",
+                    "for f in *; do head $f; done",
+                    "find . -exec cat {} +",
+                    "docker exec web cat a",
+                    "ssh host 'cat a'",
+                    "echo \"$(cat a)\"",
+                    "jq . a.json",
+                    "curl -s https://example.com/a.py",
+                ][..],
+            ),
+            (Prints::Diff, &["git diff", "git log -p", "gh pr diff 3"]),
+            (Prints::Hits, &["rg -n x", "git grep x", "find . | xargs grep x", "cargo test | grep FAILED"]),
+            (
+                Prints::Log,
+                &["git log", "make 2>&1 | tee out | tail", "curl -s https://example.com/api | jq ."],
+            ),
+            (Prints::Nothing, &["sed -i s/a/b/ f", "cat a > b", "export A=1"]),
+        ] {
+            for line in lines {
+                assert_eq!(
+                    Command::parse(line)
+                        .programs()
+                        .iter()
+                        .map(Program::prints)
+                        .max()
+                        .unwrap_or(Prints::Nothing),
+                    prints,
+                    "{line}"
+                );
+            }
+        }
+    }
+}

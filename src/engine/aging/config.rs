@@ -1,0 +1,141 @@
+//! The `aggressive` and `ultra` settings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{Checked, within};
+
+/// How many turns back each tier of aging reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Thresholds {
+    /// Up to here nothing is aged.
+    pub verbatim: usize,
+    /// Up to here only what is spent goes.
+    pub light: usize,
+    /// Up to here prose is shortened and results keep their outline. Older ones are summarised.
+    pub moderate: usize,
+    /// Summaries start no sooner than this.
+    pub full_summary: usize,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { verbatim: 3, light: 8, moderate: 20, full_summary: 20 }
+    }
+}
+
+/// Which kinds of tool result may be summarised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ToolStrategies {
+    /// File reads and diffs.
+    pub file_content: bool,
+    /// Search results.
+    pub grep_search: bool,
+    /// The output of commands.
+    pub shell_output: bool,
+    /// API responses and database rows.
+    pub json: bool,
+    /// The output of failed commands. Their error lines stay in any case.
+    pub error_message: bool,
+}
+
+impl Default for ToolStrategies {
+    fn default() -> Self {
+        Self { file_content: true, grep_search: true, shell_output: true, json: true, error_message: true }
+    }
+}
+
+/// Settings of the `aggressive` engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct AggressiveConfig {
+    /// The tiers.
+    pub thresholds: Thresholds,
+    /// Which kinds of result may be summarised.
+    pub tool_strategies: ToolStrategies,
+    /// Summarises the model's old prose, and long results a tier early.
+    pub summarizer_enabled: bool,
+    /// A result with more tokens counts as long.
+    pub max_tokens_per_message: usize,
+    /// A block is aged only if that saves this share of it.
+    pub min_savings_threshold: f64,
+}
+
+impl Default for AggressiveConfig {
+    fn default() -> Self {
+        Self {
+            thresholds: Thresholds::default(),
+            tool_strategies: ToolStrategies::default(),
+            summarizer_enabled: true,
+            max_tokens_per_message: 2048,
+            min_savings_threshold: 0.05,
+        }
+    }
+}
+
+impl AggressiveConfig {
+    pub(crate) fn check(&self) -> Checked {
+        let Thresholds { verbatim, light, moderate, full_summary } = self.thresholds;
+        for (name, turns) in
+            [("verbatim", verbatim), ("light", light), ("moderate", moderate), ("fullSummary", full_summary)]
+        {
+            within(&format!("thresholds.{name}"), turns, 1..=100)?;
+        }
+        within("maxTokensPerMessage", self.max_tokens_per_message, 256..=32_768)?;
+        within("minSavingsThreshold", self.min_savings_threshold, 0.0..=1.0)
+    }
+}
+
+/// What scores words for `ultra`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UltraEngine {
+    /// Rules on the shape of each word.
+    #[default]
+    Heuristic,
+    /// LLMLingua-2, with the `slm` feature.
+    Slm,
+}
+
+/// Settings of the `ultra` engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct UltraConfig {
+    /// Turns the default mode, `safe`, into `ultra`.
+    pub enabled: bool,
+    /// The least share of words that pruned prose keeps.
+    pub compression_rate: f64,
+    /// Words that score this much are never pruned by the heuristic.
+    pub min_score_threshold: f64,
+    /// If the model at `model_path` cannot load, prose is not pruned at all, as in `aggressive`.
+    pub slm_fallback_to_aggressive: bool,
+    /// A folder that holds the model. Without it, the model comes from the Hugging Face hub.
+    pub model_path: Option<String>,
+    /// Prose with fewer tokens is not pruned.
+    pub max_tokens_per_message: usize,
+}
+
+impl Default for UltraConfig {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            compression_rate: 0.5,
+            min_score_threshold: 0.3,
+            slm_fallback_to_aggressive: false,
+            model_path: None,
+            max_tokens_per_message: 0,
+        }
+    }
+}
+
+impl UltraConfig {
+    pub(crate) fn check(&self) -> Checked {
+        within("compressionRate", self.compression_rate, 0.0..=1.0)?;
+        within("minScoreThreshold", self.min_score_threshold, 0.0..=1.0)?;
+        within("maxTokensPerMessage", self.max_tokens_per_message, 0..=32_768)
+    }
+}

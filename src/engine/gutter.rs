@@ -1,0 +1,63 @@
+//! The line numbers that tools print before a file's text.
+
+use crate::block::{Block, Prints, Tool};
+
+/// A line split at its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Numbered<'a> {
+    pub(super) number: u32,
+    pub(super) digits: &'a str,
+    pub(super) separator: &'a str,
+    pub(super) text: &'a str,
+}
+
+/// The separators that count in one block. A file's own lines can start with `1.` or `12:` too,
+/// so those count only where the tool is known to print them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gutter {
+    separators: &'static [&'static str],
+    label: &'static str,
+}
+
+impl Gutter {
+    pub(super) const NONE: Self = Self { separators: &[], label: "" };
+
+    pub(super) fn of(block: &Block) -> Self {
+        Self::in_text(block, block.text())
+    }
+
+    pub(super) fn in_text(block: &Block, text: &str) -> Self {
+        let styled = |separators, label| Self { separators, label };
+        let opens_with = |gutter: &Self| text.lines().take(6).any(|line| gutter.split(line).is_some());
+        let throughout = |gutter: &Self| {
+            let mut numbers = text.lines().take(4).map(|line| gutter.split(line).map(|line| line.number));
+            numbers.next().flatten().is_some_and(|first| {
+                numbers.zip(first + 1..).filter(|(number, expected)| *number == Some(*expected)).count() == 3
+            })
+        };
+        match (block.tool(), block.prints()) {
+            (Tool::Search, _) => [styled(&[": ", "- "], "L"), styled(&[": "], "Line ")]
+                .into_iter()
+                .find(opens_with)
+                .unwrap_or(styled(&[":", "-"], "")),
+            (Tool::Read, _) => {
+                [styled(&[": "], ""), styled(&[". "], ""), styled(&[" | "], ""), styled(&["| "], "")]
+                    .into_iter()
+                    .find(throughout)
+                    .unwrap_or(styled(&["\t", "→"], ""))
+            }
+            (Tool::Shell, Prints::Hits | Prints::File | Prints::Diff) => styled(&["\t", ":", "-"], ""),
+            _ => styled(&["\t", "→"], ""),
+        }
+    }
+
+    pub(super) fn split(self, line: &str) -> Option<Numbered<'_>> {
+        let rest = line.trim_start_matches(' ').strip_prefix(self.label)?;
+        let (digits, rest) = rest.split_at(rest.bytes().take(7).take_while(u8::is_ascii_digit).count());
+        if digits.is_empty() || digits.starts_with('0') {
+            return None;
+        }
+        let separator = self.separators.iter().find(|separator| rest.starts_with(**separator))?;
+        Some(Numbered { number: digits.parse().ok()?, digits, separator, text: &rest[separator.len()..] })
+    }
+}

@@ -1,0 +1,110 @@
+//! Every line that the rewritten request holds literally, findable by its text.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::HashTable;
+
+use super::lines::Margin;
+
+pub(super) const NONE: u32 = u32::MAX;
+
+/// A distinct line of text, and where it first stands.
+struct Text {
+    hash: u32,
+    block: u32,
+    span: Range<u32>,
+    /// Its latest entry.
+    latest: u32,
+}
+
+/// A line as it is sent. Neighbours in [`Index::entries`] are neighbours in the request, but for
+/// gaps, whose `text` is [`NONE`].
+pub(super) struct Entry {
+    pub(super) text: u32,
+    pub(super) margin: Margin,
+    pub(super) source: u32,
+    /// The previous entry with the same text.
+    pub(super) previous: u32,
+}
+
+/// Texts are told apart by comparing them, so nothing that is sent depends on the hasher's seed.
+#[derive(Default)]
+pub(super) struct Index {
+    hasher: foldhash::fast::RandomState,
+    table: HashTable<u32>,
+    texts: Vec<Text>,
+    pub(super) entries: Vec<Entry>,
+}
+
+/// Spreads a short hash over the bits that the table looks at.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Index {
+    pub(super) fn reserve(&mut self, lines: usize) {
+        self.table.reserve(lines, |&id| widen(self.texts[id as usize].hash));
+    }
+
+    /// The id of the text at `span` of `block`.
+    pub(super) fn intern<'a>(
+        &mut self,
+        block: usize,
+        span: Range<u32>,
+        whole: &[u8],
+        text_of: &impl Fn(usize) -> &'a str,
+    ) -> u32 {
+        let slice = |span: &Range<u32>| span.start as usize..span.end as usize;
+        let wanted = &whole[slice(&span)];
+        let hash = self.hasher.hash_one(wanted) as u32;
+        let texts = &self.texts;
+        let same = |&id: &u32| {
+            let text = &texts[id as usize];
+            text.hash == hash && text_of(text.block as usize).as_bytes()[slice(&text.span)] == *wanted
+        };
+        let fresh = texts.len() as u32;
+        let id =
+            *self.table.entry(widen(hash), same, |&id| widen(texts[id as usize].hash)).or_insert(fresh).get();
+        if id == fresh {
+            self.texts.push(Text { hash, block: block as u32, span, latest: NONE });
+        }
+        id
+    }
+
+    /// The entries with this text, the latest first.
+    pub(super) fn occurrences(&self, text: u32) -> impl Iterator<Item = usize> {
+        let known = |entry: u32| (entry != NONE).then_some(entry as usize);
+        std::iter::successors(known(self.texts[text as usize].latest), move |&entry| {
+            known(self.entries[entry].previous)
+        })
+    }
+
+    pub(super) fn push(&mut self, text: u32, margin: Margin, source: u32) {
+        let previous = std::mem::replace(&mut self.texts[text as usize].latest, self.entries.len() as u32);
+        self.entries.push(Entry { text, margin, source, previous });
+    }
+
+    pub(super) fn push_gap(&mut self) {
+        self.entries.push(Entry { text: NONE, margin: Margin::default(), source: NONE, previous: NONE });
+    }
+
+    /// Forgets `block` and all after it. Its first entry was number `entries`.
+    pub(super) fn rewind(&mut self, block: usize, entries: usize) {
+        for entry in self.entries.drain(entries..).rev().filter(|entry| entry.text != NONE) {
+            self.texts[entry.text as usize].latest = entry.previous;
+        }
+        while let Some(text) = self.texts.pop_if(|text| text.block as usize >= block) {
+            if let Ok(found) = self.table.find_entry(widen(text.hash), |&id| id as usize == self.texts.len())
+            {
+                found.remove();
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>()
+            + self.texts.capacity() * size_of::<Text>()
+            + self.table.allocation_size()
+    }
+}

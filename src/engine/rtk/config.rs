@@ -1,0 +1,123 @@
+//! The `rtkConfig` settings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Intensity, Level};
+
+/// How much RTK leaves out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RtkIntensity {
+    /// The least.
+    Minimal,
+    /// The usual.
+    #[default]
+    Standard,
+    /// The most.
+    Aggressive,
+}
+
+impl From<Intensity> for RtkIntensity {
+    fn from(intensity: Intensity) -> Self {
+        match intensity.into() {
+            Level::Lite => Self::Minimal,
+            Level::Full => Self::Standard,
+            Level::Ultra => Self::Aggressive,
+        }
+    }
+}
+
+/// When the original of a shortened output is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Retention {
+    /// Nothing is stored.
+    #[default]
+    Never,
+    /// Only the output of failed commands.
+    Failures,
+    /// Every shortened output.
+    Always,
+}
+
+/// Settings of the `rtk` engine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RtkConfig {
+    /// Adds RTK to the default mode, `safe`. A mode or pipeline that names RTK runs it regardless.
+    pub enabled: bool,
+    /// How much is left out.
+    pub intensity: RtkIntensity,
+    /// Works on tool results.
+    pub apply_to_tool_results: bool,
+    /// Tidies fenced code blocks.
+    pub apply_to_code_blocks: bool,
+    /// Works on the model's own messages.
+    pub apply_to_assistant_messages: bool,
+    /// If not empty, only these filters run.
+    pub enabled_filters: Vec<String>,
+    /// Filters that never run.
+    pub disabled_filters: Vec<String>,
+    /// The line budget of a result; 0 for none.
+    pub max_lines_per_result: usize,
+    /// The character budget of a result; 0 for none.
+    pub max_chars_per_result: usize,
+    /// How many equal lines in a row are folded into one.
+    pub deduplicate_threshold: usize,
+    /// Loads the user's own filter files.
+    pub custom_filters_enabled: bool,
+    /// Loads the project's filter files without a recorded hash.
+    pub trust_project_filters: bool,
+    /// When originals are kept.
+    pub raw_output_retention: Retention,
+    /// The most that is kept of one original.
+    pub raw_output_max_bytes: usize,
+    /// Folds lines that differ only in numbers and ids.
+    pub enable_grouping: bool,
+    /// How many such lines in a row are folded.
+    pub grouping_threshold: usize,
+    /// Removes comments from JavaScript and TypeScript code blocks.
+    pub strip_code_comments: bool,
+    /// Keeps JSDoc when comments are removed.
+    pub preserve_docstrings: bool,
+    /// Rewrites diffs, green test runs, Terraform plans and JSON tables in a shorter form.
+    pub enable_renderers: bool,
+}
+
+impl Default for RtkConfig {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            intensity: RtkIntensity::Standard,
+            apply_to_tool_results: true,
+            apply_to_code_blocks: false,
+            apply_to_assistant_messages: false,
+            enabled_filters: Vec::new(),
+            disabled_filters: Vec::new(),
+            max_lines_per_result: 120,
+            max_chars_per_result: 12_000,
+            deduplicate_threshold: 3,
+            custom_filters_enabled: true,
+            trust_project_filters: false,
+            raw_output_retention: Retention::Never,
+            raw_output_max_bytes: 1 << 20,
+            enable_grouping: false,
+            grouping_threshold: 3,
+            strip_code_comments: false,
+            preserve_docstrings: true,
+            enable_renderers: false,
+        }
+    }
+}
+
+impl RtkConfig {
+    pub(crate) fn check(&self) -> crate::limits::Checked {
+        use crate::limits::within;
+        within("maxLinesPerResult", self.max_lines_per_result, 0..=100_000)?;
+        within("maxCharsPerResult", self.max_chars_per_result, 0..=1_000_000)?;
+        within("deduplicateThreshold", self.deduplicate_threshold, 2..=100)?;
+        within("rawOutputMaxBytes", self.raw_output_max_bytes, 1024..=10_000_000)?;
+        within("groupingThreshold", self.grouping_threshold, 2..=100)
+    }
+}

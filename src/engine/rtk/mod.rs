@@ -1,0 +1,5 @@
+//! RTK: filtering of command output that knows the command.
+
+mod config;
+
+pub use config::{Retention, RtkConfig, RtkIntensity};

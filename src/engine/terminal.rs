@@ -1,0 +1,121 @@
+//! Text as a terminal would leave it: no colour codes, and redrawn lines in their last state.
+
+/// Removes escape sequences and plays carriage returns and backspaces. `None` if there are none.
+pub(super) fn render(text: &str) -> Option<String> {
+    memchr::memchr3(0x1b, b'\r', 0x08, text.as_bytes())?;
+    let mut out = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if memchr::memchr3(0x1b, b'\r', 0x08, line.as_bytes()).is_none() {
+            out.push_str(line);
+            continue;
+        }
+        render_line(line.trim_end_matches(['\n', '\r']), &mut out);
+        if line.ends_with('\n') {
+            out.push('\n');
+        }
+    }
+    Some(out)
+}
+
+/// Removes only escape sequences, for text whose line endings matter.
+pub(super) fn strip_escapes(text: &str) -> Option<String> {
+    let mut rest = text;
+    let mut out = String::new();
+    while let Some((before, sequence)) = rest.split_once('\x1b') {
+        out.push_str(before);
+        rest = &sequence[sequence_length(sequence)..];
+    }
+    (rest.len() < text.len()).then(|| out + rest)
+}
+
+fn render_line(line: &str, out: &mut String) {
+    // Where the frame being drawn starts in `out`, and the frame it draws over.
+    let mut start = out.len();
+    let mut covered = String::new();
+    let mut rest = line;
+    while let Some(at) = memchr::memchr3(0x1b, b'\r', 0x08, rest.as_bytes()) {
+        out.push_str(&rest[..at]);
+        let control = rest.as_bytes()[at];
+        rest = &rest[at + 1..];
+        let sequence = &rest[..if control == 0x1b { sequence_length(rest) } else { 0 }];
+        rest = &rest[sequence.len()..];
+        if control == 0x08 {
+            if out.len() > start {
+                out.pop();
+            }
+        } else if (control == b'\r' || matches!(sequence, "[G" | "[0G" | "[1G"))
+            && !out[start..].trim().is_empty()
+        {
+            if is_progress(&out[start..]) {
+                covered = out.split_off(start);
+            } else {
+                // A message that was drawn over may be the only trace of an error.
+                out.push('\n');
+                start = out.len();
+                covered.clear();
+            }
+        } else if control == b'\r' {
+            out.truncate(start);
+        }
+    }
+    out.push_str(rest);
+    if out[start..].trim().is_empty() && !covered.is_empty() {
+        out.replace_range(start.., &covered);
+    }
+}
+
+/// Whether a frame looks like a meter or a spinner, which the next frame supersedes.
+fn is_progress(frame: &str) -> bool {
+    let lower = frame.to_ascii_lowercase();
+    let alarming =
+        ["error", "warn", "fail", "fatal", "panic", "denied"].iter().any(|word| lower.contains(word));
+    let counts = frame
+        .as_bytes()
+        .windows(2)
+        .any(|pair| pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/' | b':' | b'k' | b'M' | b's'));
+    let spins = frame.trim_start().starts_with(['|', '/', '-', '\\', '['])
+        || frame.contains(|c| matches!(c, '\u{2500}'..='\u{28ff}'));
+    !alarming && (counts || spins || lower.contains("ing") || !frame.contains(char::is_alphabetic))
+}
+
+/// The length of an escape sequence after its ESC, as ECMA-48 defines it.
+fn sequence_length(rest: &str) -> usize {
+    let bytes = rest.as_bytes();
+    let through_final = |start: usize, inner: std::ops::RangeInclusive<u8>| {
+        let end = start + bytes[start..].iter().take_while(|byte| inner.contains(byte)).count();
+        end + usize::from(bytes.get(end).is_some_and(u8::is_ascii_graphic))
+    };
+    match bytes.first() {
+        Some(b'[') => through_final(1, 0x20..=0x3f),
+        // A title or a link, up to its terminator. Without one it is kept as text.
+        Some(b']') => match memchr::memchr3(0x07, 0x1b, b'\n', bytes).map(|end| (end, bytes[end])) {
+            Some((end, 0x07)) => end + 1,
+            Some((end, 0x1b)) if bytes.get(end + 1) == Some(&b'\\') => end + 2,
+            _ => 0,
+        },
+        Some(b'(' | b')') => through_final(1, 0x20..=0x2f),
+        Some(b'7' | b'8' | b'=' | b'>' | b'M' | b'c') => 1,
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_ends_as_a_terminal_shows_it() {
+        for (raw, shown) in [
+            ("\x1b[1;32mok\x1b[0m \x1b]8;;https://example.com\x1b\\link\x1b]8;;\x07\n", "ok link\n"),
+            ("one\r\ntwo\r\r\n", "one\ntwo\n"),
+            ("Loading 10%\rLoading 55%\r\x1b[KDone\n", "Done\n"),
+            ("wait |\x08/\x08-\x08.", "wait ."),
+            ("12/40\r     \r", "12/40"),
+            ("error: disk full at 10%\rCopying 11%", "error: disk full at 10%\nCopying 11%"),
+            ("first row\rsecond row", "first row\nsecond row"),
+        ] {
+            assert_eq!(render(raw).as_deref(), Some(shown), "{raw:?}");
+        }
+        assert_eq!(render("plain\n"), None);
+    }
+}

@@ -1,0 +1,190 @@
+//! What was done to a request.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::engine::RawOutputPointer;
+use crate::{BudgetPolicy, Format, Mode, Source};
+
+/// What was done to one request. It holds no text of the request. Token figures are estimates of
+/// o200k over the request's text, calls and tool definitions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Stats {
+    /// Tokens before.
+    pub original_tokens: usize,
+    /// Tokens after, with any that an output style added.
+    pub compressed_tokens: usize,
+    /// The saving, to two decimals. An output style can make it negative.
+    pub savings_percent: f64,
+    /// Every technique that changed something.
+    pub techniques_used: Vec<Cow<'static, str>>,
+    /// Every rule and filter that changed something.
+    pub rules_applied: Vec<Cow<'static, str>>,
+    /// The mode.
+    pub mode: Mode,
+    /// What chose the mode.
+    pub source: Source,
+    /// The engine that saved the most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// The combo that ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compression_combo_id: Option<String>,
+    /// Each engine's part, in the order they ran.
+    pub engine_breakdown: Vec<EngineStats>,
+    /// Why the body went on unchanged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// Rewrites that were refused, and steps that could not run.
+    pub validation_warnings: Vec<String>,
+    /// Whether some block went on as it was because its rewrite was refused.
+    pub fallback_applied: bool,
+    /// Why history was not rewritten although the plan asked for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history_kept: Option<HistoryKept>,
+    /// How often history was rewritten so far in this conversation.
+    pub aging_steps: usize,
+    /// What scored words for `ultra`: `heuristic`, `slm` or `heuristic-fallback`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ultra_tier: Option<&'static str>,
+    /// What the context budget did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_budget: Option<BudgetStats>,
+    /// Where the originals of shortened outputs are kept.
+    pub rtk_raw_output_pointers: Vec<RawOutputPointer>,
+    /// The request's format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    /// The model that the request names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Tokens saved in the part of the request after the model's latest reply, which no cache holds.
+    pub newest_tokens_saved: usize,
+    /// The time taken.
+    pub duration_ms: f64,
+    /// When, in milliseconds since 1970.
+    pub timestamp: u64,
+}
+
+impl Stats {
+    /// The value of the `X-OmniRoute-Compression` response header.
+    pub fn header_value(&self) -> String {
+        format!("{}; source={}", self.mode, self.source)
+    }
+}
+
+/// One engine's part in a request.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct EngineStats {
+    /// The engine's id.
+    pub engine: String,
+    /// The request's tokens before this engine.
+    pub original_tokens: usize,
+    /// The request's tokens after it.
+    pub compressed_tokens: usize,
+    /// The saving, to two decimals.
+    pub savings_percent: f64,
+    /// Its techniques that changed something.
+    pub techniques_used: Vec<Cow<'static, str>>,
+    /// Its rules and filters that changed something.
+    pub rules_applied: Vec<Cow<'static, str>>,
+}
+
+/// What the context budget did.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BudgetStats {
+    /// How the target was found.
+    pub policy: BudgetPolicy,
+    /// The size to stay within.
+    pub target: usize,
+    /// The target less the original size.
+    pub headroom_before: i64,
+    /// The target less the size that was sent.
+    pub headroom_after: i64,
+    /// The rungs of the ladder that were needed.
+    pub stages_applied: Vec<String>,
+    /// Whether the request is within the target.
+    pub fit: bool,
+    /// If not, the tokens that are left, by what they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncut: Option<Uncut>,
+}
+
+/// The tokens that a budget could not cut.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Uncut {
+    /// Tool definitions and system prompts.
+    pub system_and_tools: usize,
+    /// The user's messages.
+    pub user_messages: usize,
+    /// The model's latest reply and what answers it.
+    pub newest_turn: usize,
+    /// What remains of earlier turns.
+    pub earlier_turns: usize,
+}
+
+/// Why history was not rewritten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum HistoryKept {
+    /// The model's thinking signatures bind all that came before them.
+    SignaturesBindPrefix,
+    /// The provider caches prompts, and `cacheStrategy` is `downgrade`.
+    CacheDowngrade,
+}
+
+/// Why a body went on unchanged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The plan is `off`.
+    Off,
+    /// The model is in `exclusions`.
+    Excluded,
+    /// The path is not an LLM endpoint.
+    UnknownPath,
+    /// The body could not be understood, for the cause given.
+    Unreadable(String),
+    /// A signature or digest covers the body.
+    Signed,
+    /// No engine found anything worth an edit.
+    NothingToSave,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Off => f.write_str("compression is off"),
+            Self::Excluded => f.write_str("the model is excluded"),
+            Self::UnknownPath => f.write_str("not an LLM endpoint"),
+            Self::Unreadable(cause) => write!(f, "unreadable body: {cause}"),
+            Self::Signed => f.write_str("the request is signed"),
+            Self::NothingToSave => f.write_str("nothing to save"),
+        }
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub(super) fn percent_saved(before: usize, after: usize) -> f64 {
+    if before == 0 {
+        0.0
+    } else {
+        ((before as f64 - after as f64) * 10_000.0 / before as f64).round() / 100.0
+    }
+}

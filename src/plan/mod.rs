@@ -1,0 +1,29 @@
+//! Settings, and the choice of engines for one request.
+
+mod budget;
+mod builder;
+mod caching;
+mod config;
+mod foreign;
+mod load;
+mod mode;
+mod models;
+mod pipeline;
+mod precedence;
+mod resolver;
+
+pub use budget::{BudgetMode, BudgetPolicy, ContextBudget};
+pub use builder::ConfigBuilder;
+pub(crate) use caching::is_caching_provider;
+pub use caching::{
+    CacheAwareStrategy, CacheStrategy, CachingContext, cache_aware_strategy, detect_caching_context,
+};
+pub use config::{Config, OutputMode, Preserve, Switch};
+pub use load::{ConfigError, Loaded};
+pub use mode::{Mode, Source};
+pub use models::ModelInfo;
+pub(crate) use models::{binds_prefix, context_window, has_vision, matches_any};
+pub use pipeline::{Combo, EngineToggle, Step};
+pub use precedence::{Plan, Route, Trigger};
+pub use resolver::PlanResolver;
+pub(crate) use resolver::Snapshot;

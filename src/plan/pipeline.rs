@@ -1,0 +1,106 @@
+//! Pipelines: steps, named combos of them, and the `engines` map.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+use crate::engine::{Intensity, Level};
+
+/// One engine in a pipeline. In JSON, an engine's id alone will do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Step {
+    /// The engine's id.
+    pub engine: String,
+    /// Overrides the engine's intensity.
+    #[serde(default, alias = "level", skip_serializing_if = "Option::is_none")]
+    pub intensity: Option<Intensity>,
+    /// Overrides keys of the engine's settings.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub config: Map<String, Value>,
+}
+
+impl Step {
+    /// The engine with its own settings.
+    pub fn new(engine: impl Into<String>) -> Self {
+        Self { engine: engine.into(), intensity: None, config: Map::new() }
+    }
+
+    /// Sets the intensity.
+    #[must_use]
+    pub fn intensity(self, intensity: Intensity) -> Self {
+        Self { intensity: Some(intensity), ..self }
+    }
+}
+
+impl Serialize for Step {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Step {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(engine) => Ok(Self::new(engine)),
+            step => Self::deserialize(step).map_err(serde::de::Error::custom),
+        }
+    }
+}
+
+/// A named pipeline, which a header, a route or `activeComboId` can choose.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Combo {
+    /// What settings and routes refer to.
+    pub id: String,
+    /// What people call it. The header matches it in any letter case.
+    pub name: String,
+    /// A note for people.
+    pub description: String,
+    /// The engines, which run exactly as written.
+    pub pipeline: Vec<Step>,
+    /// If not empty, the only language packs that Caveman uses.
+    pub language_packs: Vec<String>,
+    /// Switches `terse-prose` on where no output style is set. In JSON, `true` or `"caveman"`.
+    #[serde(deserialize_with = "output_mode")]
+    pub output_mode: bool,
+    /// The level of that style.
+    pub output_mode_intensity: Level,
+    /// Makes this the pipeline of `stacked` where `stackedPipeline` is not set.
+    pub is_default: bool,
+}
+
+impl Combo {
+    /// A combo whose id is also its name.
+    pub fn new(id: impl Into<String>, pipeline: impl IntoIterator<Item = Step>) -> Self {
+        let id = id.into();
+        Self { name: id.clone(), id, pipeline: pipeline.into_iter().collect(), ..Self::default() }
+    }
+}
+
+pub(super) fn output_mode<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Bool(on) => Ok(on),
+        Value::Null => Ok(false),
+        Value::String(name) if name == "caveman" => Ok(true),
+        other => Err(serde::de::Error::custom(format!("expected true, false or \"caveman\", not {other}"))),
+    }
+}
+
+/// An entry of the `engines` map.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EngineToggle {
+    /// Once any entry says on or off, the map decides the default plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
+    /// The engine's intensity wherever a step names none.
+    #[serde(alias = "level", skip_serializing_if = "Option::is_none")]
+    pub intensity: Option<Intensity>,
+    /// Keys of the engine's own settings, such as `enableRenderers`.
+    #[serde(flatten)]
+    pub options: Map<String, Value>,
+}

@@ -1,0 +1,41 @@
+//! Anthropic Messages, also on Vertex and Bedrock.
+
+use super::json::Value;
+use super::{Dialect, Parts};
+
+pub(super) static DIALECT: Dialect = Dialect {
+    history: "messages",
+    wrappers: &[],
+    system: &["system"],
+    read_item,
+    read_system: |system, parts| parts.content(Some(system), read_part),
+    text_part: r#"{"type":"text","text":"#,
+};
+
+fn read_item(message: Value<'_>, parts: &mut Parts) {
+    if parts.speaker(message) {
+        parts.content(message.get("content"), read_part)
+    } else {
+        parts.opaque(message.get("content"))
+    }
+}
+
+pub(super) fn read_part(part: Value<'_>, parts: &mut Parts) {
+    match part.word_at("type") {
+        "text" if part.get("citations").is_none() => parts.text(part.get("text")),
+        "text" => parts.opaque(part.get("text")),
+        "tool_use" => parts.call(part.get("id"), part.get("name"), part.get("input")),
+        "tool_result" => {
+            let failed = part.get("is_error").is_some_and(|flag| flag.raw() == "true")
+                || part.word_at("status") == "failed";
+            parts.result(part.get("tool_use_id"), None, failed, |parts| {
+                parts.content(part.get("content"), read_part)
+            });
+        }
+        "image" => parts.image(part, part.get("source")),
+        "thinking" => parts.opaque(part.get("thinking")),
+        "compaction" => parts.compaction(part.get("content")),
+        "document" => parts.opaque(part.get("source").filter(|source| source.word_at("type") != "base64")),
+        _ => parts.opaque(part.get("content").or_else(|| part.get("input"))),
+    }
+}

@@ -1,0 +1,45 @@
+//! OpenAI Chat Completions.
+
+use super::json::Value;
+use super::{Dialect, Parts};
+use crate::block::Role;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    history: "messages",
+    wrappers: &[],
+    system: &[],
+    read_item,
+    read_system: |_, _| {},
+    text_part: r#"{"type":"text","text":"#,
+};
+
+fn read_item(message: Value<'_>, parts: &mut Parts) {
+    let content = message.get("content");
+    if !parts.speaker(message) {
+        return parts.opaque(content);
+    }
+    if parts.role == Role::Tool {
+        return parts.result(message.get("tool_call_id"), message.get("name"), false, |parts| {
+            parts.content(content, read_part)
+        });
+    }
+    if let Some(reasoning) = message.get("reasoning_content") {
+        parts.opaque(Some(reasoning));
+    }
+    parts.content(content, read_part);
+    for call in message.get("tool_calls").into_iter().flat_map(Value::elements) {
+        let tool = call.get("function").or_else(|| call.get("custom")).unwrap_or(call);
+        parts.call(call.get("id"), tool.get("name"), tool.get("arguments").or_else(|| tool.get("input")));
+    }
+    if let Some(function) = message.get("function_call") {
+        parts.call(None, function.get("name"), function.get("arguments"));
+    }
+}
+
+fn read_part(part: Value<'_>, parts: &mut Parts) {
+    match part.word_at("type") {
+        "image_url" => parts.image(part, part.get("image_url")),
+        // Gateways accept Anthropic's blocks in this format too.
+        _ => super::anthropic::read_part(part, parts),
+    }
+}

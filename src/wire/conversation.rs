@@ -1,0 +1,176 @@
+//! Decodes parts into blocks, and pairs each result with its call.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::Part;
+use super::json::{self, Span, Tape, Value};
+use crate::block::{self, Block, Call, Kind, Role, Tool};
+use crate::count_tokens;
+
+/// A block, and what it takes to write it back.
+pub(crate) struct Decoded {
+    pub(crate) block: Block,
+    pub(crate) tokens: usize,
+    /// The JSON around the block's text, where the client sent the text as a string inside JSON.
+    pub(crate) nesting: Option<Box<(String, String)>>,
+}
+
+/// What decoding remembers of the earlier items.
+#[derive(Default)]
+pub(crate) struct Conversation {
+    tape: Tape,
+    calls: usize,
+    by_id: HashMap<Box<str>, Arc<Call>>,
+    /// The latest reply's calls, for formats that pair by name and order.
+    by_name: HashMap<Box<str>, VecDeque<Arc<Call>>>,
+    /// The model's latest text, if it may hold a command.
+    reply: String,
+    last_role: Option<Role>,
+}
+
+impl Conversation {
+    /// The tokens of the strings in a piece of JSON.
+    pub(crate) fn tokens_in(&mut self, raw: &str) -> usize {
+        let mut tokens = 0;
+        if let Some(value) = self.tape.parse(raw) {
+            value.leaves("", &mut |key, leaf| {
+                if leaf.is_string() && !matches!(key, "type" | "encrypted_content" | "signature") {
+                    tokens += count_tokens(&text_of(leaf));
+                }
+            });
+        }
+        tokens
+    }
+
+    /// Decodes the parts of the item whose JSON is `raw`.
+    pub(crate) fn decode(&mut self, raw: &str, role: Role, parts: &[Part], mut emit: impl FnMut(Decoded)) {
+        if role == Role::Assistant && self.last_role != Some(role) {
+            self.by_name.clear();
+            self.reply.clear();
+        }
+        self.last_role = Some(role);
+        // One result can come in several parts, of which the first may state the exit.
+        let mut current: Option<((&Span, &Span), Option<Arc<Call>>, bool)> = None;
+        let mut announced = None;
+        for part in parts {
+            let value = &raw[part.value.clone()];
+            if part.role == Role::Tool
+                && current.as_ref().is_none_or(|(answer, ..)| *answer != (&part.id, &part.name))
+            {
+                current = Some(((&part.id, &part.name), self.call_for(raw, part), false));
+            }
+            let text = matches!(part.kind, Kind::Text | Kind::Result)
+                .then(|| json::decode(value))
+                .flatten()
+                .map(Cow::into_owned);
+            emit(match (part.kind, text, &mut current) {
+                (Kind::Call, ..) => self.call(raw, part),
+                (Kind::Result, Some(text), Some((_, call, failed))) => {
+                    let decoded = output(Role::Tool, text, call.clone(), *failed || part.failed);
+                    *failed = decoded.block.failed();
+                    decoded
+                }
+                (Kind::Text, Some(text), _) => self.text(part.role, text, &mut announced),
+                (kind, ..) => {
+                    let tokens = if kind == Kind::Image { 0 } else { self.tokens_in(value) };
+                    let kind = if matches!(kind, Kind::Text | Kind::Result) { Kind::Opaque } else { kind };
+                    Decoded { block: Block::new(part.role, kind, String::new(), None), tokens, nesting: None }
+                }
+            });
+        }
+    }
+
+    fn call_for(&mut self, raw: &str, part: &Part) -> Option<Arc<Call>> {
+        match self.by_id.get(&raw[part.id.clone()]) {
+            Some(call) => Some(call.clone()),
+            None => self.by_name.get_mut(&raw[part.name.clone()])?.pop_front(),
+        }
+    }
+
+    fn numbered(&mut self, mut call: Call) -> Arc<Call> {
+        call.number = self.calls;
+        self.calls += 1;
+        Arc::new(call)
+    }
+
+    fn text(&mut self, role: Role, text: String, announced: &mut Option<Arc<Call>>) -> Decoded {
+        if role == Role::Assistant && text.contains("```") {
+            self.reply.clone_from(&text);
+        } else if role == Role::User {
+            let call = announced
+                .take()
+                .or_else(|| block::call_in_text(&text, &self.reply).map(|call| self.numbered(call)));
+            if let Some(call) = call {
+                // Cline may put the header in a part of its own, with the output in the next.
+                *announced = text.ends_with("] Result:").then(|| call.clone());
+                return output(role, text, Some(call), false);
+            }
+        }
+        Decoded { tokens: count_tokens(&text), block: Block::prose(role, text), nesting: None }
+    }
+
+    fn call(&mut self, raw: &str, part: &Part) -> Decoded {
+        let (id, name, value) = (&raw[part.id.clone()], &raw[part.name.clone()], &raw[part.value.clone()]);
+        // OpenAI sends arguments as a string: JSON for a function, anything for a custom tool.
+        let inner = json::decode(value);
+        let source = inner.as_deref().unwrap_or(value);
+        let mut arguments = Vec::new();
+        let mut tokens = inner.as_deref().map_or(0, count_tokens);
+        match self.tape.parse(source) {
+            Some(parsed) => parsed.leaves("", &mut |key, leaf| arguments.push((key, text_of(leaf)))),
+            None => arguments.push(("", Cow::Borrowed(source))),
+        }
+        if inner.is_none() {
+            tokens = arguments.iter().map(|(_, text)| count_tokens(text)).sum();
+        }
+        let name_text = name.trim_matches('"');
+        let call = Call::new(name_text, &arguments);
+        let mut written = String::new();
+        for (key, text) in &arguments {
+            // The text that an edit replaces is no longer in the file.
+            if !key.starts_with("old")
+                && text.contains('\n')
+                && (call.tool() != Tool::Shell || text.contains("<<"))
+            {
+                written.extend([text, "\n"]);
+            }
+        }
+        drop(arguments);
+        let call = self.numbered(call);
+        if id.is_empty() {
+            self.by_name.entry(name.into()).or_default().push_back(call.clone());
+        } else {
+            self.by_id.insert(id.into(), call.clone());
+        }
+        Decoded {
+            block: Block::new(part.role, Kind::Call, written, Some(call)),
+            tokens: tokens + count_tokens(name_text),
+            nesting: None,
+        }
+    }
+}
+
+fn text_of(leaf: Value<'_>) -> Cow<'_, str> {
+    json::decode(leaf.raw()).unwrap_or(Cow::Borrowed(leaf.raw()))
+}
+
+fn output(role: Role, text: String, call: Option<Arc<Call>>, failed: bool) -> Decoded {
+    let tokens = count_tokens(&text);
+    // A file that happens to look like a wrapper is still a file.
+    let wrapped = call.as_ref().is_none_or(|call| call.tool() == Tool::Shell || call.name() == "read_files");
+    if let Some((span, inner_failed)) = wrapped.then(|| block::nested_output(&text)).flatten()
+        && let Some(inner) = json::decode(&text[span.clone()])
+    {
+        let nesting = (text[..=span.start].to_owned(), text[span.end - 1..].to_owned());
+        return Decoded {
+            block: Block::output(role, inner.into_owned(), call, failed || inner_failed),
+            tokens,
+            nesting: Some(Box::new(nesting)),
+        };
+    }
+    Decoded { block: Block::output(role, text, call, failed), tokens, nesting: None }
+}

@@ -1,0 +1,134 @@
+//! The spans that a format's reader finds in one item of the history.
+
+use super::json::{Span, Value};
+use crate::block::{Kind, Role};
+
+/// A block before it is decoded. Spans are relative to its item, and empty where absent.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) role: Role,
+    pub(crate) kind: Kind,
+    /// The text, the arguments, the image's data or the opaque content.
+    pub(crate) value: Span,
+    pub(super) id: Span,
+    pub(super) name: Span,
+    pub(super) failed: bool,
+    /// An image's whole JSON object.
+    pub(crate) outer: Span,
+    /// An image's cache marker.
+    pub(crate) marker: Span,
+}
+
+impl Part {
+    /// Whether two parts mean the same, wherever cache markers sit around them.
+    pub(super) fn same(&self, item: &[u8], other: &Self, other_item: &[u8]) -> bool {
+        (self.role, self.kind, self.failed) == (other.role, other.kind, other.failed)
+            && [(&self.id, &other.id), (&self.name, &other.name), (&self.value, &other.value)]
+                .into_iter()
+                .all(|(ours, theirs)| item[ours.clone()] == other_item[theirs.clone()])
+    }
+}
+
+/// Collects one item's parts.
+pub(super) struct Parts {
+    pub(super) role: Role,
+    pub(super) parts: Vec<Part>,
+    /// The call that the text found next answers.
+    answering: Option<(Span, Span, bool)>,
+}
+
+fn span(value: Option<Value<'_>>) -> Span {
+    value.map_or(0..0, Value::span)
+}
+
+impl Parts {
+    pub(super) fn new(role: Role) -> Self {
+        Self { role, parts: Vec::new(), answering: None }
+    }
+
+    /// Takes the role from the item's `role`. Returns false for a role we do not know.
+    pub(super) fn speaker(&mut self, item: Value<'_>) -> bool {
+        self.role = match item.word_at("role") {
+            "system" | "developer" => Role::System,
+            "user" => Role::User,
+            "assistant" | "model" => Role::Assistant,
+            "tool" | "function" => Role::Tool,
+            _ => return false,
+        };
+        true
+    }
+
+    fn push(&mut self, kind: Kind, value: Option<Value<'_>>) -> &mut Part {
+        let (id, name, failed) = self.answering.clone().unwrap_or_default();
+        let role = if self.answering.is_some() { Role::Tool } else { self.role };
+        self.parts.push_mut(Part {
+            role,
+            kind,
+            value: span(value),
+            id,
+            name,
+            failed,
+            outer: 0..0,
+            marker: 0..0,
+        })
+    }
+
+    pub(super) fn text(&mut self, text: Option<Value<'_>>) {
+        match text {
+            Some(text) if text.is_string() => {
+                _ = self.push(if self.answering.is_some() { Kind::Result } else { Kind::Text }, Some(text))
+            }
+            _ => self.opaque(text),
+        }
+    }
+
+    /// Content that is a string or a list of parts.
+    pub(super) fn content(&mut self, content: Option<Value<'_>>, read_part: fn(Value<'_>, &mut Self)) {
+        match content {
+            Some(list) if list.is_array() => list.elements().for_each(|part| read_part(part, self)),
+            Some(_) => self.text(content),
+            None => {}
+        }
+    }
+
+    pub(super) fn call(
+        &mut self,
+        id: Option<Value<'_>>,
+        name: Option<Value<'_>>,
+        arguments: Option<Value<'_>>,
+    ) {
+        let part = self.push(Kind::Call, arguments);
+        (part.id, part.name) = (span(id), span(name));
+    }
+
+    /// Reads what answers the call with this id or, without one, this name.
+    pub(super) fn result(
+        &mut self,
+        id: Option<Value<'_>>,
+        name: Option<Value<'_>>,
+        failed: bool,
+        read: impl FnOnce(&mut Self),
+    ) {
+        let before = self.parts.len();
+        let outer = self.answering.replace((span(id), span(name), failed));
+        read(self);
+        if self.parts.len() == before {
+            self.opaque(None);
+        }
+        self.answering = outer;
+    }
+
+    pub(super) fn image(&mut self, outer: Value<'_>, data: Option<Value<'_>>) {
+        let part = self.push(Kind::Image, data);
+        (part.outer, part.marker) = (outer.span(), span(outer.get("cache_control")));
+    }
+
+    /// Content that is never edited. The strings in `billed` count as tokens.
+    pub(super) fn opaque(&mut self, billed: Option<Value<'_>>) {
+        self.push(Kind::Opaque, billed);
+    }
+
+    pub(super) fn compaction(&mut self, billed: Option<Value<'_>>) {
+        self.push(Kind::Compaction, billed);
+    }
+}

@@ -1,0 +1,194 @@
+//! Walks a request, skipping the items of its history that the previous turn already had.
+
+use bytes::Bytes;
+
+use super::envelope::Envelope;
+use super::json::{self, Span, Tape, Unreadable};
+use super::{Dialect, Format, Part, Parts};
+use crate::block::Role;
+
+/// One element of the history.
+#[derive(Clone, Debug)]
+pub(crate) struct Item {
+    pub(crate) span: Span,
+    pub(crate) role: Role,
+    pub(crate) parts: Vec<Part>,
+}
+
+impl Item {
+    pub(super) fn same(&self, body: &[u8], other: &Self, other_body: &[u8]) -> bool {
+        let (ours, theirs) = (&body[self.span.clone()], &other_body[other.span.clone()]);
+        self.role == other.role
+            && self.parts.len() == other.parts.len()
+            && self.parts.iter().zip(&other.parts).all(|(a, b)| a.same(ours, b, theirs))
+    }
+}
+
+/// A request as it was last read.
+#[derive(Default)]
+pub(crate) struct Transcript {
+    pub(crate) body: Bytes,
+    pub(crate) envelope: Envelope,
+    pub(crate) items: Vec<Item>,
+}
+
+impl Transcript {
+    /// The JSON at a span that the reader found, and so has checked.
+    pub(crate) fn text(&self, span: Span) -> &str {
+        simdutf8::basic::from_utf8(&self.body[span]).unwrap_or_default()
+    }
+}
+
+pub(crate) struct Reader<'a> {
+    body: &'a Bytes,
+    dialect: &'static Dialect,
+    tape: Tape,
+    envelope: Envelope,
+    opening: Vec<Item>,
+    at: usize,
+    /// Where each open object starts.
+    objects: Vec<usize>,
+    in_history: bool,
+    /// Whether the open container has an element already, so that a comma is due.
+    after_value: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads up to the model's first reply, which is enough to tell conversations apart.
+    pub(crate) fn open(format: Format, body: &'a Bytes) -> Result<Self, Unreadable> {
+        let start = json::skip_space(body, 0);
+        if body.get(start) != Some(&b'{') {
+            return Err(Unreadable::Syntax(start));
+        }
+        let mut reader = Self {
+            body,
+            dialect: format.dialect(),
+            tape: Tape::default(),
+            envelope: Envelope::default(),
+            opening: Vec::new(),
+            at: start + 1,
+            objects: vec![start],
+            in_history: false,
+            after_value: false,
+        };
+        reader.read_members()?;
+        while reader.opening.last().is_none_or(|item| item.role != Role::Assistant) && reader.next_item()? {
+            let item = reader.read_item()?;
+            reader.opening.push(item);
+        }
+        Ok(reader)
+    }
+
+    /// The bytes of the items that [`open`](Self::open) read.
+    pub(crate) fn opening(&self) -> &'a [u8] {
+        self.opening
+            .first()
+            .zip(self.opening.last())
+            .map_or(&[], |(first, last)| &self.body[first.span.start..last.span.end])
+    }
+
+    /// Reads the rest. Also returns whether the request starts with all that `known` held.
+    pub(crate) fn finish(mut self, known: Transcript) -> Result<(Transcript, bool), Unreadable> {
+        let mut items = std::mem::take(&mut self.opening);
+        items.reserve(known.items.len() + 2);
+        let mut earlier = known.items.into_iter();
+        let mut extends =
+            items.iter().zip(earlier.by_ref()).all(|(item, old)| item.same(self.body, &old, &known.body));
+        while self.next_item()? {
+            items.push(match earlier.next() {
+                // An object ends where it ends, so equal bytes are the same item.
+                Some(old)
+                    if self.body.get(self.at) == Some(&b'{')
+                        && self.body[self.at..].starts_with(&known.body[old.span.clone()]) =>
+                {
+                    let span = self.at..self.at + old.span.len();
+                    self.at = span.end;
+                    Item { span, ..old }
+                }
+                old => {
+                    let item = self.read_item()?;
+                    extends &= old.is_none_or(|old| item.same(self.body, &old, &known.body));
+                    item
+                }
+            });
+        }
+        self.read_members()?;
+        if json::skip_space(self.body, self.at) != self.body.len() {
+            return Err(Unreadable::Syntax(self.at));
+        }
+        if self.envelope.history.is_none() {
+            return Err(Unreadable::NoHistory(self.dialect.history));
+        }
+        extends &=
+            earlier.next().is_none() && self.envelope.same_prefix(self.body, &known.envelope, &known.body);
+        Ok((Transcript { body: self.body.clone(), envelope: self.envelope, items }, extends))
+    }
+
+    /// Moves to the container's next element, or past `closer`.
+    fn advance(&mut self, closer: u8) -> Result<bool, Unreadable> {
+        self.at = json::skip_space(self.body, self.at);
+        let comma_due = std::mem::replace(&mut self.after_value, true);
+        match self.body.get(self.at) {
+            Some(&byte) if byte == closer => {
+                self.at += 1;
+                return Ok(false);
+            }
+            Some(b',') if comma_due => self.at = json::skip_space(self.body, self.at + 1),
+            Some(_) if !comma_due => {}
+            _ => return Err(Unreadable::Syntax(self.at)),
+        }
+        Ok(true)
+    }
+
+    fn next_item(&mut self) -> Result<bool, Unreadable> {
+        self.in_history = self.in_history && self.advance(b']')?;
+        Ok(self.in_history)
+    }
+
+    fn read_item(&mut self) -> Result<Item, Unreadable> {
+        let value = self.tape.value_at(self.body, self.at)?;
+        let mut parts = Parts::new(Role::User);
+        (self.dialect.read_item)(value, &mut parts);
+        let span = self.at..self.at + value.span().end;
+        self.at = span.end;
+        Ok(Item { span, role: parts.role, parts: parts.parts })
+    }
+
+    /// Reads members until the history opens or the request ends.
+    fn read_members(&mut self) -> Result<(), Unreadable> {
+        while let Some(&object) = self.objects.last() {
+            if !self.advance(b'}')? {
+                self.objects.pop();
+                continue;
+            }
+            let (key_end, start) = json::key_end(self.body, self.at)?;
+            let key = std::str::from_utf8(&self.body[self.at + 1..key_end - 1])
+                .map_err(|_| Unreadable::Syntax(self.at))?;
+            let first = self.body.get(start).copied();
+            self.at = start;
+            if key == self.dialect.history && matches!(first, Some(b'[' | b'"')) {
+                if self.envelope.history.replace(start).is_some() {
+                    return Err(Unreadable::NoHistory(self.dialect.history));
+                }
+                self.envelope.object = object;
+                if first == Some(b'[') {
+                    (self.at, self.in_history, self.after_value) = (start + 1, true, false);
+                    return Ok(());
+                }
+                let item = self.read_item()?;
+                self.opening.push(item);
+            } else if first == Some(b'{')
+                && self.dialect.wrappers.contains(&key)
+                && self.objects.len() <= self.dialect.wrappers.len()
+            {
+                self.objects.push(start);
+                (self.at, self.after_value) = (start + 1, false);
+            } else {
+                let value = self.tape.value_at(self.body, start)?;
+                self.envelope.note(self.dialect, key, value, start);
+                self.at += value.span().end;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! OpenAI Responses.
+
+use super::json::Value;
+use super::{Dialect, Parts};
+use crate::block::Role;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    history: "input",
+    wrappers: &[],
+    system: &["instructions"],
+    read_item,
+    read_system: |instructions, parts| parts.text(Some(instructions)),
+    text_part: r#"{"type":"input_text","text":"#,
+};
+
+fn read_item(item: Value<'_>, parts: &mut Parts) {
+    let kind = item.word_at("type");
+    let id = item.get("call_id").or_else(|| item.get("id"));
+    match kind {
+        _ if item.is_string() => parts.text(Some(item)),
+        "" | "message" if parts.speaker(item) => parts.content(item.get("content"), read_part),
+        "function_call" | "custom_tool_call" | "shell_call" | "local_shell_call" | "apply_patch_call" => {
+            parts.role = Role::Assistant;
+            let arguments =
+                ["arguments", "input", "action", "operation"].into_iter().find_map(|key| item.get(key));
+            parts.call(id, item.get("name").or_else(|| item.get("type")), arguments);
+        }
+        "shell_call_output" => {
+            parts.role = Role::Tool;
+            for run in item.get("output").into_iter().flat_map(Value::elements) {
+                let code = run.get("outcome").and_then(|outcome| outcome.get("exit_code"));
+                parts.result(id, None, code.is_none_or(|code| code.raw() != "0"), |parts| {
+                    parts.text(run.get("stdout"));
+                    parts.text(run.get("stderr"));
+                });
+            }
+        }
+        "function_call_output"
+        | "custom_tool_call_output"
+        | "local_shell_call_output"
+        | "apply_patch_call_output" => {
+            parts.role = Role::Tool;
+            parts.result(id, None, item.word_at("status") == "failed", |parts| {
+                parts.content(item.get("output"), read_part)
+            });
+        }
+        "compaction" | "compaction_summary" => parts.compaction(None),
+        _ => {
+            if kind == "reasoning" || kind.ends_with("_call") {
+                parts.role = Role::Assistant;
+            }
+            parts.opaque(["summary", "tools", "action"].into_iter().find_map(|key| item.get(key)));
+        }
+    }
+}
+
+fn read_part(part: Value<'_>, parts: &mut Parts) {
+    let annotated = part.get("annotations").is_some_and(|list| list.elements().next().is_some());
+    match part.word_at("type") {
+        "input_text" | "output_text" if !annotated => parts.text(part.get("text")),
+        "input_image" => parts.image(part, part.get("image_url").or_else(|| part.get("file_id"))),
+        _ => parts.opaque(part.get("text")),
+    }
+}

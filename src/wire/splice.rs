@@ -1,0 +1,87 @@
+//! Writes a request again with some spans replaced and every other byte as it was.
+
+use bytes::Bytes;
+
+use super::envelope::Insertion;
+use super::json::Span;
+use super::{Format, Part};
+
+pub(crate) struct Splice<'a> {
+    body: &'a Bytes,
+    out: Vec<u8>,
+    /// How much of the body is dealt with.
+    done: usize,
+    /// Insertions still to come, the last first.
+    insertions: Vec<Insertion>,
+}
+
+impl<'a> Splice<'a> {
+    pub(crate) fn new(body: &'a Bytes, mut insertions: Vec<Insertion>) -> Self {
+        insertions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+        Self { body, out: Vec::new(), done: 0, insertions }
+    }
+
+    fn copy_to(&mut self, end: usize) {
+        if self.out.is_empty() {
+            self.out
+                .reserve(self.body.len() + self.insertions.iter().map(|(_, text)| text.len()).sum::<usize>());
+        }
+        while let Some((at, text)) = self.insertions.pop_if(|(at, _)| *at <= end) {
+            let at = at.max(self.done);
+            self.out.extend_from_slice(&self.body[self.done..at]);
+            self.out.extend_from_slice(text.as_bytes());
+            self.done = at;
+        }
+        self.out.extend_from_slice(&self.body[self.done..end]);
+        self.done = end;
+    }
+
+    /// Replaces `span`, which lies after the spans replaced so far, with what `write` appends.
+    /// Returns where that stands in the result.
+    pub(crate) fn replace(&mut self, span: Span, write: impl FnOnce(&mut Vec<u8>)) -> Span {
+        self.copy_to(span.start);
+        self.done = span.end;
+        let start = self.out.len();
+        write(&mut self.out);
+        start..self.out.len()
+    }
+
+    /// Replaces an image of the item at `item` with a text part that takes over its cache marker.
+    pub(crate) fn replace_image(&mut self, format: Format, item: usize, image: &Part, text: &str) {
+        let marker = &self.body[item + image.marker.start..item + image.marker.end];
+        self.replace(item + image.outer.start..item + image.outer.end, |out| {
+            out.extend_from_slice(format.dialect().text_part.as_bytes());
+            out.push(b'"');
+            write_escaped(out, text);
+            out.push(b'"');
+            if !marker.is_empty() {
+                out.extend_from_slice(br#","cache_control":"#);
+                out.extend_from_slice(marker);
+            }
+            out.push(b'}');
+        });
+    }
+
+    pub(crate) fn finish(mut self) -> Bytes {
+        if self.done == 0 && self.insertions.is_empty() {
+            return self.body.clone();
+        }
+        self.copy_to(self.body.len());
+        self.out.into()
+    }
+}
+
+/// Appends `text` as it stands between the quotes of a JSON string.
+pub(crate) fn write_escaped(out: &mut Vec<u8>, text: &str) {
+    struct Unquoted;
+    impl serde_json::ser::Formatter for Unquoted {
+        fn begin_string<W: ?Sized + std::io::Write>(&mut self, _: &mut W) -> std::io::Result<()> {
+            Ok(())
+        }
+        fn end_string<W: ?Sized + std::io::Write>(&mut self, _: &mut W) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    serde::Serialize::serialize(text, &mut serde_json::Serializer::with_formatter(out, Unquoted))
+        .expect("writing to a Vec cannot fail");
+}
