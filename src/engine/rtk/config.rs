@@ -112,6 +112,12 @@ impl Default for RtkConfig {
 }
 
 impl RtkConfig {
+    /// Whether the filter `id` may run.
+    pub(super) fn allows(&self, id: &str) -> bool {
+        let names = |list: &[String]| list.iter().any(|listed| listed == id);
+        (self.enabled_filters.is_empty() || names(&self.enabled_filters)) && !names(&self.disabled_filters)
+    }
+
     pub(crate) fn check(&self) -> crate::limits::Checked {
         use crate::limits::within;
         within("maxLinesPerResult", self.max_lines_per_result, 0..=100_000)?;

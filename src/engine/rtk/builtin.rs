@@ -1,0 +1,86 @@
+//! The built-in filters, which `build.rs` makes from `filters/commands/`, and how one is found.
+
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::AhoCorasick;
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::block::Program;
+
+include!(concat!(env!("OUT_DIR"), "/commands.rs"));
+
+/// What is known about one program's output.
+#[derive(Debug)]
+pub(super) struct BuiltIn {
+    pub(super) id: &'static str,
+    pub(super) label: &'static str,
+    pub(super) category: &'static str,
+    pub(super) description: &'static str,
+    /// The program runs others, whose output shows by their signs.
+    pub(super) runner: bool,
+    /// Any one of these identifies the output.
+    pub(super) signs: &'static [&'static str],
+    /// Runs of spaces only line columns up.
+    pub(super) aligned: bool,
+    pub(super) progress: &'static [&'static Pattern],
+    pub(super) passing: &'static [&'static Pattern],
+    pub(super) chatter: &'static [&'static Pattern],
+    /// Lines that stay whatever else matches them.
+    pub(super) keep: &'static [&'static Pattern],
+}
+
+/// A built-in filter's inline test.
+pub(super) struct Sample {
+    pub(super) filter: &'static BuiltIn,
+    pub(super) name: &'static str,
+    pub(super) command: Option<&'static str>,
+    pub(super) input: &'static str,
+    pub(super) expected: &'static str,
+}
+
+/// A pattern for one line, compiled when it is first needed.
+#[derive(Debug)]
+pub(super) struct Pattern {
+    source: &'static str,
+    /// Every match holds one of these.
+    needles: &'static [&'static [u8]],
+    regex: OnceLock<Regex>,
+}
+
+impl Pattern {
+    const fn new(source: &'static str, needles: &'static [&'static [u8]]) -> Self {
+        Self { source, needles, regex: OnceLock::new() }
+    }
+
+    /// Whether any line of `text` can match. Looking costs far less than compiling.
+    pub(super) fn may_occur_in(&self, text: &str) -> bool {
+        self.needles.iter().any(|needle| memchr::memmem::find(text.as_bytes(), needle).is_some())
+    }
+
+    pub(super) fn is_match(&self, line: &str) -> bool {
+        let compile = || RegexBuilder::new(self.source).unicode(false).build().expect("build.rs parsed it");
+        self.regex.get_or_init(compile).is_match(line.as_bytes())
+    }
+}
+
+/// The filter whose command shares the most leading words with `program`.
+pub(super) fn of_program(program: &Program) -> Option<&'static BuiltIn> {
+    let first = COMMANDS.partition_point(|(words, _)| words[0] < program.name());
+    COMMANDS[first..]
+        .iter()
+        .take_while(|(words, _)| words[0] == program.name())
+        .filter(|(words, _)| words[1..].iter().copied().eq(program.operands().take(words.len() - 1)))
+        .max_by_key(|(words, _)| words.len())
+        .map(|(_, filter)| *filter)
+}
+
+/// Each sign that occurs in `text`, with its filter, in order of appearance.
+pub(super) fn signs_in(text: &str) -> impl Iterator<Item = (&'static BuiltIn, &'static str)> {
+    static SIGNS: LazyLock<(Vec<(&BuiltIn, &str)>, AhoCorasick)> = LazyLock::new(|| {
+        let signs: Vec<_> =
+            FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (filter, *sign))).collect();
+        let searcher = AhoCorasick::new(signs.iter().map(|(_, sign)| sign)).expect("the signs are few");
+        (signs, searcher)
+    });
+    SIGNS.1.find_overlapping_iter(text).map(|found| SIGNS.0[found.pattern().as_usize()])
+}

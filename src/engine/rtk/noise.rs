@@ -1,0 +1,144 @@
+//! The lines that the built-in filters know to be noise.
+
+use super::builtin::{self, BuiltIn, Pattern};
+use super::{RtkConfig, lines};
+use crate::block::{Block, Prints, Program};
+use crate::engine::marker;
+
+/// Up to this many passing tests are a list that someone may want to read.
+const SHORT_LIST: usize = 20;
+
+/// Programs whose line or two in a chain says nothing about the rest of the output.
+const CAPTIONS: [&str; 4] = ["echo", "printf", "pwd", "date"];
+
+/// A kind of noise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Noise {
+    Progress,
+    Passing,
+    Chatter,
+}
+
+impl Noise {
+    pub(super) const ALL: [Self; 3] = [Self::Progress, Self::Passing, Self::Chatter];
+
+    fn patterns(self, filter: &BuiltIn) -> &'static [&'static Pattern] {
+        match self {
+            Self::Progress => filter.progress,
+            Self::Passing => filter.passing,
+            Self::Chatter => filter.chatter,
+        }
+    }
+
+    fn marker(self, count: usize) -> String {
+        let what = match self {
+            Self::Progress => "progress",
+            Self::Passing => "passing-test",
+            Self::Chatter => "routine",
+        };
+        marker::omitted(count, what) + "\n"
+    }
+}
+
+/// The built-in filters that apply to one output.
+#[derive(Debug, Default)]
+pub(in crate::engine) struct KnownNoise {
+    pub(super) filters: Vec<&'static BuiltIn>,
+    aligned: bool,
+}
+
+impl KnownNoise {
+    /// The filters of the programs that printed `block`, whose text is by now `text`.
+    pub(in crate::engine) fn of(block: &Block, text: &str, config: &RtkConfig) -> Self {
+        let mut known = Self::default();
+        if !block.is_log() {
+            return known;
+        }
+        let programs = block.command().map_or(&[][..], |command| command.programs());
+        let speaks =
+            |program: &&Program| program.prints() != Prints::Nothing && !CAPTIONS.contains(&program.name());
+        let mut programs = programs.iter().filter(speaks).peekable();
+        let mut by_signs = programs.peek().is_none();
+        known.aligned = !by_signs;
+        for program in programs {
+            let filter = builtin::of_program(program).filter(|_| !program.reshaped());
+            by_signs |= !program.reshaped() && filter.is_none_or(|filter| filter.runner);
+            known.aligned &= filter.is_some_and(|filter| filter.aligned && config.allows(filter.id));
+            filter.into_iter().for_each(|filter| known.add(filter));
+        }
+        if by_signs {
+            builtin::signs_in(text).for_each(|(filter, _)| known.add(filter));
+        }
+        known.filters.retain(|filter| config.allows(filter.id));
+        known
+    }
+
+    pub(super) fn add(&mut self, filter: &'static BuiltIn) {
+        if !self.filters.iter().any(|known| std::ptr::eq(*known, filter)) {
+            self.filters.push(filter);
+        }
+    }
+
+    /// Whether all of the output is in columns, so that inner runs of spaces may be squeezed.
+    pub(in crate::engine) fn aligned(&self) -> bool {
+        self.aligned
+    }
+
+    /// Drops progress lines and long lists of passing tests.
+    pub(in crate::engine) fn drop_from(&self, text: &str) -> Option<String> {
+        self.drop_kinds(text, &[Noise::Progress, Noise::Passing], SHORT_LIST)
+    }
+
+    /// Replaces the lines of each kind with one marker at the first of them, where that is shorter.
+    /// Up to `short_list` passing tests stay.
+    pub(super) fn drop_kinds(&self, text: &str, kinds: &[Noise], short_list: usize) -> Option<String> {
+        let least = |kind| if kind == Noise::Passing { short_list + 1 } else { 1 };
+        let count = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+        let sorted = self.sort(text, kinds.iter().copied().filter(|kind| count >= least(*kind)))?;
+        let mut markers = Noise::ALL.map(|kind| {
+            let lines = sorted.iter().filter(|(_, noise)| *noise == Some(kind));
+            let (count, bytes) =
+                lines.fold((0, 0), |(count, bytes), (line, _)| (count + 1, bytes + line.len()));
+            (count >= least(kind)).then(|| kind.marker(count)).filter(|marker| marker.len() < bytes)
+        });
+        markers.iter().flatten().next()?;
+        let mut out = String::with_capacity(text.len() / 2);
+        for (line, noise) in sorted {
+            match noise.and_then(|kind| markers[kind as usize].as_mut()) {
+                Some(marker) => out.push_str(&std::mem::take(marker)),
+                None => out.push_str(line),
+            }
+        }
+        Some(lines::end_like(out, text))
+    }
+
+    /// Each line with its kind of noise. `None` if no line can be of the given kinds.
+    pub(super) fn sort<'a>(
+        &self,
+        text: &'a str,
+        kinds: impl IntoIterator<Item = Noise>,
+    ) -> Option<Vec<(&'a str, Option<Noise>)>> {
+        let patterns: Vec<(Noise, &Pattern)> = (kinds.into_iter())
+            .flat_map(|kind| {
+                self.filters
+                    .iter()
+                    .flat_map(move |filter| kind.patterns(filter))
+                    .map(move |pattern| (kind, *pattern))
+            })
+            .filter(|(_, pattern)| pattern.may_occur_in(text))
+            .collect();
+        patterns.first()?;
+        let keep = self.keep_patterns(text);
+        let kind_of = |line: &str| {
+            let (kind, _) = patterns.iter().find(|(_, pattern)| pattern.is_match(line))?;
+            (!keep.iter().any(|pattern| pattern.is_match(line))).then_some(*kind)
+        };
+        Some(lines::split(text).map(|line| (line, kind_of(lines::bare(line)))).collect())
+    }
+
+    /// The patterns of the lines in `text` that must stay.
+    pub(super) fn keep_patterns(&self, text: &str) -> Vec<&'static Pattern> {
+        let all = self.filters.iter().flat_map(|filter| filter.keep);
+        all.copied().filter(|pattern| pattern.may_occur_in(text)).collect()
+    }
+}
