@@ -6,6 +6,7 @@
 
 pub mod block;
 pub mod engine;
+mod json;
 mod limits;
 mod pipeline;
 mod plan;

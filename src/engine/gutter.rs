@@ -29,26 +29,36 @@ impl Gutter {
     pub(super) fn in_text(block: &Block, text: &str) -> Self {
         let styled = |separators, label| Self { separators, label };
         let opens_with = |gutter: &Self| text.lines().take(6).any(|line| gutter.split(line).is_some());
-        let throughout = |gutter: &Self| {
-            let mut numbers = text.lines().take(4).map(|line| gutter.split(line).map(|line| line.number));
-            numbers.next().flatten().is_some_and(|first| {
-                numbers.zip(first + 1..).filter(|(number, expected)| *number == Some(*expected)).count() == 3
-            })
-        };
+        let name = block.call().map_or("", |call| call.name());
         match (block.tool(), block.prints()) {
             (Tool::Search, _) => [styled(&[": ", "- "], "L"), styled(&[": "], "Line ")]
                 .into_iter()
                 .find(opens_with)
                 .unwrap_or(styled(&[":", "-"], "")),
-            (Tool::Read, _) => {
-                [styled(&[": "], ""), styled(&[". "], ""), styled(&[" | "], ""), styled(&["| "], "")]
-                    .into_iter()
-                    .find(throughout)
-                    .unwrap_or(styled(&["\t", "→"], ""))
+            // OpenCode, Copilot CLI and Cline.
+            (Tool::Read, _) if block.head().ends_with("<content>\n") => styled(&[": "], ""),
+            (Tool::Read, _)
+                if name == "view" && !text.contains('→') && styled(&[". "], "").numbers_all_of(text) =>
+            {
+                styled(&[". "], "")
             }
+            (Tool::Read, _) if styled(&[" | "], "").numbers_all_of(text) => styled(&[" | "], ""),
             (Tool::Shell, Prints::Hits | Prints::File | Prints::Diff) => styled(&["\t", ":", "-"], ""),
             _ => styled(&["\t", "→"], ""),
         }
+    }
+
+    /// Whether the lines count up from the first, up to any note that the tool adds after a gap.
+    pub(super) fn numbers_all_of(self, text: &str) -> bool {
+        let mut numbers = text
+            .lines()
+            .take(64)
+            .take_while(|line| !line.is_empty())
+            .map(|line| self.split(line).map(|line| line.number));
+        numbers
+            .next()
+            .flatten()
+            .is_some_and(|first| numbers.zip(first + 1..).all(|(number, expected)| number == Some(expected)))
     }
 
     pub(super) fn split(self, line: &str) -> Option<Numbered<'_>> {

@@ -82,8 +82,8 @@ pub struct Input<'a> {
     pub keep_lines: bool,
     /// Whether the provider is sure to still hold the earlier blocks.
     pub may_refer: bool,
-    /// For an image: the very same image came earlier.
-    pub repeated_image: bool,
+    /// For an image that came before: which of the distinct images it is, counted from 1.
+    pub repeated_image: Option<usize>,
     /// The intensity that the pipeline's step names.
     pub intensity: Option<Intensity>,
     /// The `config` of the pipeline's step, over the engine's entry in `engines`.
@@ -98,7 +98,7 @@ impl<'a> Input<'a> {
             earlier: &[],
             keep_lines: false,
             may_refer: true,
-            repeated_image: false,
+            repeated_image: None,
             intensity: None,
             options: None,
         }

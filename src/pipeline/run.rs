@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::guard;
 use super::policy::{self, Policy, Terms};
@@ -33,7 +33,7 @@ pub(super) struct Run {
     conversation: Conversation,
     linker: Linker,
     after_reply: bool,
-    images: HashSet<blake3::Hash>,
+    images: HashMap<blake3::Hash, usize>,
     /// For each call whose latest result lost lines, that call's number and turn.
     shortened: HashMap<u64, (usize, usize)>,
     text_bytes: usize,
@@ -56,7 +56,7 @@ impl Run {
             conversation,
             linker: Linker::default(),
             after_reply: false,
-            images: HashSet::new(),
+            images: HashMap::new(),
             shortened: HashMap::new(),
             text_bytes: 0,
         };
@@ -122,7 +122,7 @@ impl Run {
             let compares = block.kind() == Kind::Image
                 && !raw.is_empty()
                 && self.policy.phases.iter().any(|phase| phase.stack.compares_images);
-            let repeated_image = compares && !self.images.insert(blake3::hash(raw.as_bytes()));
+            let repeated_image = compares.then(|| self.earlier_image(raw)).flatten();
             block = self.rewrite(block, &mut slot, repeated_image, removable);
         }
         self.text_bytes +=
@@ -138,7 +138,18 @@ impl Run {
         }
     }
 
-    fn rewrite(&mut self, mut block: Block, slot: &mut Slot, repeated_image: bool, removable: bool) -> Block {
+    fn earlier_image(&mut self, data: &str) -> Option<usize> {
+        let next = self.images.len() + 1;
+        self.images.try_insert(blake3::hash(data.as_bytes()), next).err().map(|known| *known.entry.get())
+    }
+
+    fn rewrite(
+        &mut self,
+        mut block: Block,
+        slot: &mut Slot,
+        repeated_image: Option<usize>,
+        removable: bool,
+    ) -> Block {
         // Nested text is measured bare, though it is sent with its escapes.
         let mut tokens = if slot.nesting.is_some() { count_tokens(block.whole()) } else { slot.tokens };
         for stage in &self.policy.phases[slot.phase].stack.stages {

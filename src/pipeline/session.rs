@@ -9,8 +9,8 @@ use super::run::Run;
 use super::{Compressed, Reason, Request, Stats};
 use crate::block::{Kind, Role};
 use crate::engine::styles;
+use crate::json::Unreadable;
 use crate::plan::{self, Snapshot};
-use crate::wire::json::Unreadable;
 use crate::wire::{CONTEXT_EDITING_BETA, Item, Reader, Transcript};
 use crate::{Mode, Plan, Source, count_tokens};
 

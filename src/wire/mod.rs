@@ -10,7 +10,7 @@ mod converse;
 mod endpoint;
 mod envelope;
 mod gemini;
-pub(crate) mod json;
+
 mod part;
 mod reader;
 mod responses;
@@ -23,7 +23,7 @@ pub(crate) use part::Part;
 pub(crate) use reader::{Item, Reader, Transcript};
 pub(crate) use splice::{Splice, write_escaped};
 
-use json::Value;
+use crate::json::{self, Value};
 use part::Parts;
 
 /// What sets one format apart.

@@ -1,0 +1,90 @@
+//! Search hits under one heading for each file, as ripgrep prints them to a terminal.
+
+use crate::block::{Block, Prints, Program};
+
+pub(super) fn group(block: &Block, text: &str) -> Option<String> {
+    let searches = || {
+        block
+            .command()
+            .into_iter()
+            .flat_map(|command| command.programs())
+            .filter(|program| program.prints() == Prints::Hits)
+    };
+    let all_hits = block.prints() == Prints::Hits;
+    if !all_hits && searches().next().is_none() {
+        return None;
+    }
+    // Beside a file's text, only lines under a path that was searched are sure to be hits.
+    let searched = |path: &str| {
+        all_hits || searches().flat_map(Program::operands).any(|operand| path.starts_with(operand))
+    };
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let mut out = String::with_capacity(text.len());
+    let (mut done, mut at) = (0, 0);
+    while at < lines.len() {
+        let Some(path) = path_of_hit(lines[at]).filter(|path| searched(path)) else {
+            at += 1;
+            continue;
+        };
+        let belongs = |line: &str| after_path(line, path).is_some();
+        let start = at - lines[done..at].iter().rev().take_while(|line| belongs(line)).count();
+        while lines.get(at).is_some_and(|line| {
+            belongs(line) || *line == "--\n" && lines.get(at + 1).is_some_and(|next| belongs(next))
+        }) {
+            at += 1;
+        }
+        if at - start > 1 {
+            out.extend(lines[done..start].iter().copied());
+            out.extend([path, ":\n"]);
+            out.extend(lines[start..at].iter().map(|line| after_path(line, path).unwrap_or(line)));
+            // Numbered lines of another command must not read as this file's.
+            if lines.get(at).is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit())) {
+                out.push('\n');
+            }
+            done = at;
+        }
+    }
+    (done > 0).then(|| out + &lines[done..].concat())
+}
+
+/// The path in `path:12:text`.
+fn path_of_hit(line: &str) -> Option<&str> {
+    let after_drive = if line.get(1..3).is_some_and(|drive| drive == ":\\" || drive == ":/") { 2 } else { 0 };
+    let path = &line[..after_drive + line[after_drive..].find(':')?];
+    let is_path = path.contains(['/', '\\', '.'])
+        && !path.contains([' ', '\t'])
+        && !path.starts_with(|c: char| c.is_ascii_digit());
+    (is_path && after_path(line, path).is_some()).then_some(path)
+}
+
+/// `12:text` of `path:12:text`, or `12-text` of the context line `path-12-text`.
+fn after_path<'a>(line: &'a str, path: &str) -> Option<&'a str> {
+    let rest = line.strip_prefix(path)?;
+    let separator = rest.chars().next().filter(|c| matches!(c, ':' | '-'))?;
+    let after_number = rest[1..].trim_start_matches(|c: char| c.is_ascii_digit());
+    (after_number.len() + 1 < rest.len() && after_number.starts_with(separator)).then_some(&rest[1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::block::Call;
+
+    fn grouped(command: &str, text: &str) -> Option<String> {
+        group(&Block::result(text, Some(Call::shell(command))), text)
+    }
+
+    #[test]
+    fn each_path_stands_once_and_whole() {
+        let text = "src/a-1.rs-3-  x\nsrc/a-1.rs:4:  y\n--\nsrc/a-1.rs:9:z\n7:other\nsrc/b.rs:1:w";
+        assert_eq!(
+            grouped("rg -n y", text).unwrap(),
+            "src/a-1.rs:\n3-  x\n4:  y\n--\n9:z\n\n7:other\nsrc/b.rs:1:w"
+        );
+    }
+
+    #[test]
+    fn a_file_of_hits_stays_exact() {
+        assert_eq!(grouped("cat lint.txt; rg x docs", "src/a.rs:1:x\nsrc/a.rs:2:y\n"), None);
+    }
+}

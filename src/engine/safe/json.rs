@@ -1,0 +1,167 @@
+//! JSON without its padding, and with the keys of like objects stated once. It stays JSON.
+
+use crate::block::{Block, Prints, Tool};
+use crate::json::{self, Tape, Unreadable, Value};
+
+const KEYS: &str = r#"{"arrayOfObjectsWithKeys":"#;
+const VALUES: &str = r#","valuesOfEach":["#;
+/// What a table must save beyond its own words.
+const MIN_SAVED_BYTES: usize = 40;
+
+/// Whether JSON in this block is surely an answer and not a file, which must stay as it is.
+pub(in crate::engine) fn is_answer(block: &Block) -> bool {
+    match (block.prints(), block.call()) {
+        (Prints::Data, Some(call)) => call.path().is_none(),
+        (Prints::Log, Some(call)) => {
+            call.tool() == Tool::Shell
+                && call.command().is_none_or(|command| !command.line().contains(".json"))
+        }
+        _ => false,
+    }
+}
+
+/// Rewrites each JSON value that fills whole lines.
+pub(in crate::engine) fn compact(text: &str) -> Option<String> {
+    let mut tape = Tape::default();
+    let mut out = String::new();
+    let (mut done, mut at) = (0, 0);
+    loop {
+        if text[at..].starts_with(['{', '[']) {
+            match tape.value_at(text.as_bytes(), at) {
+                Ok(value) => {
+                    let end = at + value.raw().len();
+                    if value.raw().len() >= MIN_SAVED_BYTES
+                        && matches!(text.as_bytes().get(end), None | Some(b'\n'))
+                    {
+                        out.push_str(&text[done..at]);
+                        write(value, &mut out);
+                        done = end;
+                    }
+                    at = end;
+                }
+                // What was scanned is not scanned again, which keeps this linear.
+                Err(Unreadable::Syntax(stop)) => at = stop.saturating_sub(1).max(at),
+                Err(_) => break,
+            }
+        }
+        let Some(line_end) = memchr::memchr(b'\n', &text.as_bytes()[at..]) else { break };
+        at += line_end + 1;
+    }
+    (done > 0).then(|| out + &text[done..])
+}
+
+fn write(value: Value<'_>, out: &mut String) {
+    if value.is_object() {
+        write_list(('{', '}'), value.members(), out, |(key, value), out| {
+            out.extend([key.raw(), ":"]);
+            write(value, out);
+        });
+    } else if let Some(shape) = Shape::of_table(value) {
+        out.push_str(KEYS);
+        shape.write_keys(out);
+        out.push_str(&VALUES[..VALUES.len() - 1]);
+        // An object with other keys stays an object among the rows.
+        write_list(('[', ']'), value.elements(), out, |row, out| {
+            if shape.fits(row) { shape.write_values(row, out) } else { write(row, out) }
+        });
+        out.push('}');
+    } else if value.is_array() {
+        write_list(('[', ']'), value.elements(), out, write);
+    } else if let Some(text) = value.raw().contains("\\u").then(|| json::decode(value.raw())).flatten() {
+        out.push_str(&serde_json::Value::from(text).to_string());
+    } else {
+        out.push_str(value.raw());
+    }
+}
+
+fn write_list<T>(
+    (open, close): (char, char),
+    items: impl Iterator<Item = T>,
+    out: &mut String,
+    mut write_item: impl FnMut(T, &mut String),
+) {
+    out.push(open);
+    for (at, item) in items.enumerate() {
+        out.extend((at > 0).then_some(','));
+        write_item(item, out);
+    }
+    out.push(close);
+}
+
+/// The keys of an object, each with the keys below it where those are the same in every row.
+struct Shape<'a>(Vec<(&'a str, Option<Shape<'a>>)>);
+
+impl<'a> Shape<'a> {
+    fn of_table(array: Value<'a>) -> Option<Self> {
+        let first = array.elements().next().filter(|_| array.elements().all(Value::is_object))?;
+        let rows: Vec<_> = array.elements().filter(|row| same_keys(*row, first)).collect();
+        let shape = Self::of(&rows);
+        (shape.key_bytes() * (rows.len() - 1) > KEYS.len() + VALUES.len() + MIN_SAVED_BYTES).then_some(shape)
+    }
+
+    /// `rows` have the same keys.
+    fn of(rows: &[Value<'a>]) -> Self {
+        let mut cursors: Vec<_> = rows.iter().map(|row| row.members()).collect();
+        let columns = rows[0].members().map(|(key, first)| {
+            let cells: Vec<_> = cursors.iter_mut().filter_map(Iterator::next).map(|(_, cell)| cell).collect();
+            let alike = first.members().next().is_some() && cells.iter().all(|cell| same_keys(*cell, first));
+            (key.raw(), alike.then(|| Self::of(&cells)))
+        });
+        Self(columns.collect())
+    }
+
+    fn key_bytes(&self) -> usize {
+        self.0.iter().map(|(key, below)| key.len() + below.as_ref().map_or(0, Self::key_bytes)).sum()
+    }
+
+    fn fits(&self, row: Value<'_>) -> bool {
+        row.members().map(|(key, _)| key.raw()).eq(self.0.iter().map(|(key, _)| *key))
+    }
+
+    fn write_keys(&self, out: &mut String) {
+        write_list(('[', ']'), self.0.iter(), out, |(key, below), out| match below {
+            Some(below) => {
+                out.extend(["{", key, ":"]);
+                below.write_keys(out);
+                out.push('}');
+            }
+            None => out.push_str(key),
+        });
+    }
+
+    fn write_values(&self, row: Value<'_>, out: &mut String) {
+        write_list(('[', ']'), row.members().zip(&self.0), out, |((_, cell), (_, below)), out| match below {
+            Some(below) => below.write_values(cell, out),
+            None => write(cell, out),
+        });
+    }
+}
+
+fn same_keys(a: Value<'_>, b: Value<'_>) -> bool {
+    a.members().map(|(key, _)| key.raw()).eq(b.members().map(|(key, _)| key.raw()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_goes_and_numbers_keep_their_spelling() {
+        let text = "HTTP 200\n{\n  \"big\": 98765432109876543211,\n  \"rate\": 1.50,\n  \"tag\": \"\\u003cb\\u003e\"\n}\n[warn] done";
+        assert_eq!(
+            compact(text).unwrap(),
+            "HTTP 200\n{\"big\":98765432109876543211,\"rate\":1.50,\"tag\":\"<b>\"}\n[warn] done"
+        );
+    }
+
+    #[test]
+    fn an_odd_row_keeps_its_own_keys() {
+        let row = r#"{"identifier": 1, "dimensions": {"width": 2}}"#;
+        let text = format!(r#"[{}, {{"other": true}}]"#, [row; 5].join(", "));
+        let rows = ["[1,[2]]"; 5].join(",");
+        assert_eq!(
+            compact(&text).unwrap(),
+            format!(r#"{KEYS}["identifier",{{"dimensions":["width"]}}]{VALUES}{rows},{{"other":true}}]}}"#)
+        );
+    }
+}

@@ -1,0 +1,61 @@
+//! Line numbers without their padding, and with a tab after them, as newer clients print them.
+
+use crate::block::{Block, Tool};
+use crate::engine::gutter::Gutter;
+
+/// Only where the tool is known to have added the numbers: a file can hold such lines too.
+pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
+    let gutter = Gutter::in_text(block, text);
+    let numbers_lines = |line: &str| line.contains("nl ") || line.contains("cat -n") || line.contains("| nl");
+    let by_shell = block.command().is_some_and(|command| numbers_lines(command.line()));
+    let by_tool = match block.tool() {
+        Tool::Read => gutter.numbers_all_of(text),
+        Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
+        _ => false,
+    };
+    if !by_shell && !by_tool {
+        return None;
+    }
+    let mut out = String::new();
+    let (mut done, mut at) = (0, 0);
+    for line in text.split_inclusive('\n') {
+        if let Some(numbered) = gutter.split(line) {
+            let width = line.len() - numbered.text.len();
+            // `nl` and `cat -n` pad to six columns.
+            if width > numbered.digits.len() + 1
+                && (by_tool && numbered.separator != " | " || width == 7 && numbered.separator == "\t")
+            {
+                out.reserve(text.len().saturating_sub(out.capacity()));
+                out.extend([&text[done..at], numbered.digits, "\t"]);
+                done = at + width;
+            }
+        }
+        at += line.len();
+    }
+    (done > 0).then(|| out + &text[done..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::block::Call;
+
+    fn tightened(call: Call, text: &str) -> Option<String> {
+        tighten(&Block::result(text, Some(call)), text)
+    }
+
+    #[test]
+    fn numbers_stay_and_padding_goes() {
+        let read = Call::new("Read", &[("file_path", "a")]);
+        assert_eq!(tightened(read, "     9→\tif a {\n    10→\n").unwrap(), "9\t\tif a {\n10\t\n");
+        assert_eq!(tightened(Call::shell("nl -ba a"), "     1\t  x\n").unwrap(), "1\t  x\n");
+    }
+
+    #[test]
+    fn a_files_own_numbers_stay_as_they_are() {
+        assert_eq!(tightened(Call::shell("cat a.tsv"), "     1\tx\n     2\ty\n"), None);
+        for text in ["1. a\n2. b\n3. c\n4. d\n", "1: a\n2: b\n3: c\n4: d\n", "  1\ta\n  7\tb\n"] {
+            assert_eq!(tightened(Call::new("read_file", &[("path", "a")]), text), None, "{text}");
+        }
+    }
+}
