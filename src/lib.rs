@@ -7,15 +7,20 @@
 pub mod block;
 pub mod engine;
 mod json;
+mod layer;
 mod limits;
 mod pipeline;
 mod plan;
 mod tokens;
 mod wire;
 
+pub use layer::{
+    Compression, CompressionBody, CompressionLayer, DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BYTES_IN_FLIGHT,
+    Predicate, ResponseFuture,
+};
 pub use pipeline::{
-    BudgetStats, Compressed, Compressor, DEFAULT_MEMO_BYTES, EngineStats, HistoryKept, Reason, Request,
-    Stats, Uncut,
+    BudgetStats, Compressed, Compressor, DEFAULT_MEMO_BYTES, EngineStats, HistoryKept, Reason, Recovery,
+    Request, Stats, Uncut,
 };
 pub use plan::{
     BudgetMode, BudgetPolicy, CacheAwareStrategy, CacheStrategy, CachingContext, Combo, Config,

@@ -16,7 +16,7 @@ use std::time::{Instant, SystemTime};
 
 use bytes::Bytes;
 use memo::Memo;
-pub use stats::{BudgetStats, EngineStats, HistoryKept, Reason, Stats, Uncut};
+pub use stats::{BudgetStats, EngineStats, HistoryKept, Reason, Recovery, Stats, Uncut};
 
 use crate::wire::Reader;
 use crate::{Config, Endpoint, Mode, PlanResolver, Route};

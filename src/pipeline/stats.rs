@@ -39,6 +39,9 @@ pub struct Stats {
     /// Why the body went on unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
+    /// What the layer did after the provider refused the request's thinking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
     /// Rewrites that were refused, and steps that could not run.
     pub validation_warnings: Vec<String>,
     /// Whether some block went on as it was because its rewrite was refused.
@@ -144,6 +147,32 @@ pub enum HistoryKept {
     CacheDowngrade,
 }
 
+/// What the layer did after Anthropic refused thinking as bound to a different conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Recovery {
+    /// It sent the client's own bytes instead, which keeps the reasoning.
+    OriginalSent,
+    /// It sent the compressed request without the refused thinking and all that came after.
+    ThinkingRemoved {
+        /// How many thinking blocks were left out.
+        blocks: usize,
+    },
+    /// Nothing that it tried was accepted.
+    Failed,
+}
+
+impl fmt::Display for Recovery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OriginalSent => f.write_str("original-sent"),
+            Self::ThinkingRemoved { blocks } => write!(f, "thinking-removed; blocks={blocks}"),
+            Self::Failed => f.write_str("failed"),
+        }
+    }
+}
+
 /// Why a body went on unchanged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -158,6 +187,8 @@ pub enum Reason {
     Unreadable(String),
     /// A signature or digest covers the body.
     Signed,
+    /// The provider has bound the conversation's thinking to its uncompressed form.
+    ThinkingBound,
     /// No engine found anything worth an edit.
     NothingToSave,
 }
@@ -170,6 +201,7 @@ impl fmt::Display for Reason {
             Self::UnknownPath => f.write_str("not an LLM endpoint"),
             Self::Unreadable(cause) => write!(f, "unreadable body: {cause}"),
             Self::Signed => f.write_str("the request is signed"),
+            Self::ThinkingBound => f.write_str("thinking is bound to the uncompressed conversation"),
             Self::NothingToSave => f.write_str("nothing to save"),
         }
     }

@@ -15,6 +15,7 @@ mod part;
 mod reader;
 mod responses;
 mod splice;
+pub(crate) mod thinking;
 
 pub(crate) use conversation::{Conversation, Decoded};
 pub use endpoint::{Endpoint, Format};

@@ -1,0 +1,79 @@
+//! Reads a request's body into one buffer, within the limits.
+
+use std::future::poll_fn;
+use std::io::Read;
+use std::pin::pin;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use http_body::Body;
+
+use super::BoxError;
+use super::body::poll_bytes;
+use super::in_flight::Share;
+use super::refusal::Refusal;
+
+/// A body as it arrived.
+#[derive(Clone)]
+pub(super) struct Received {
+    pub(super) data: Bytes,
+    pub(super) trailers: Option<HeaderMap>,
+}
+
+fn admit(held: usize, more: usize, limit: usize, share: &mut Share) -> Result<(), Refusal> {
+    if more > limit - held { Err(Refusal::TooLarge(limit)) } else { share.grow(more) }
+}
+
+/// The memo may keep these bytes, and it counts their length, not their capacity.
+fn trimmed(mut buffer: Vec<u8>) -> Bytes {
+    buffer.shrink_to_fit();
+    buffer.into()
+}
+
+/// Each frame is appended and let go, so the body is in memory once. Nothing is set aside for the
+/// `declared` length: a client that stalls holds only what it has sent.
+pub(super) async fn receive<B: Body<Error: Into<BoxError>>>(
+    body: B,
+    declared: u64,
+    limit: usize,
+    share: &mut Share,
+) -> Result<Received, Refusal> {
+    let declared = usize::try_from(declared.max(body.size_hint().lower())).unwrap_or(usize::MAX);
+    if declared > limit {
+        return Err(Refusal::TooLarge(limit));
+    }
+    share.expect(declared)?;
+    let (mut body, mut buffer, mut trailers) = (pin!(body), Vec::new(), None);
+    while let Some(frame) = poll_fn(|cx| poll_bytes(body.as_mut(), cx)).await {
+        match frame.map_err(Refusal::Broken)?.into_data() {
+            Ok(data) => {
+                admit(buffer.len(), data.len(), limit, share)?;
+                if buffer.is_empty() && body.is_end_stream() {
+                    return Ok(Received { data, trailers });
+                }
+                buffer.extend_from_slice(&data);
+            }
+            Err(frame) => trailers = frame.into_trailers().ok(),
+        }
+    }
+    Ok(Received { data: trimmed(buffer), trailers })
+}
+
+/// Decodes step by step, so that a bomb stops at the limit. The inner error means a corrupt body.
+pub(super) fn decode(
+    mut decoder: impl Read,
+    limit: usize,
+    share: &mut Share,
+) -> Result<std::io::Result<Bytes>, Refusal> {
+    let (mut buffer, mut step) = (Vec::new(), vec![0; 64 << 10]);
+    loop {
+        match decoder.read(&mut step) {
+            Ok(0) => return Ok(Ok(trimmed(buffer))),
+            Ok(length) => {
+                admit(buffer.len(), length, limit, share)?;
+                buffer.extend_from_slice(&step[..length]);
+            }
+            Err(error) => return Ok(Err(error)),
+        }
+    }
+}

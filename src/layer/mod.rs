@@ -1,0 +1,23 @@
+//! The Tower middleware: the only part of the core that knows HTTP.
+
+mod body;
+mod buffer;
+mod encoding;
+mod exchange;
+mod future;
+mod headers;
+mod in_flight;
+#[allow(clippy::module_inception)]
+mod layer;
+mod predicate;
+mod recovery;
+mod refusal;
+mod service;
+
+pub use body::CompressionBody;
+pub use future::ResponseFuture;
+pub use layer::{CompressionLayer, DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BYTES_IN_FLIGHT};
+pub use predicate::Predicate;
+pub use service::Compression;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
