@@ -1,1 +1,2 @@
 //! Tests of the library through its public API.
+mod layer;
