@@ -85,9 +85,12 @@ async fn the_header_the_route_and_new_settings_choose_the_plan() {
 async fn context_editing_joins_the_clients_betas() {
     let layer = CompressionLayer::default();
     layer.resolver().update(|config| config.context_editing.enabled = true).unwrap();
+    let aging = Route::new("long").mode(Mode::Aggressive);
     let body = r#"{"model":"claude-opus-5-5","messages":[{"role":"user","content":"hi"}]}"#;
     let betas = [("anthropic-beta", "a, b"), ("anthropic-beta", "c")];
-    let response = echoed(&layer, post("/v1/messages", &betas, body)).await;
+    let mut request = post("/v1/messages", &betas, body);
+    request.extensions_mut().insert(aging);
+    let response = echoed(&layer, request).await;
     assert_eq!(response.headers()["anthropic-beta"], "a,b,c,context-management-2025-06-27");
     assert!(response.body().starts_with(br#"{"context_management""#));
 }
