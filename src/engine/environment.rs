@@ -30,10 +30,11 @@ impl Environment {
 #[derive(Debug, Default)]
 pub(crate) struct Resources {
     pub(crate) environment: Environment,
+    pub(super) caveman: super::caveman::Cache,
 }
 
 impl Resources {
     pub(crate) fn new(environment: Environment) -> Self {
-        Self { environment }
+        Self { environment, ..Self::default() }
     }
 }

@@ -42,6 +42,7 @@ pub mod rtk;
 mod safe;
 pub mod styles;
 mod terminal;
+mod words;
 
 pub(crate) use edit::Change;
 pub use edit::{Edit, RawOutputPointer};

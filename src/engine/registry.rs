@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::aging::{self, Aging};
-use super::{Engine, Intensity, Resources, lite, safe};
+use super::{Engine, Intensity, Resources, caveman, lite, safe};
 use crate::Config;
 
 /// What an engine is built from.
@@ -72,6 +72,7 @@ const BUILT_IN: &[(&str, i32, &str, Install)] = &[
     ),
     ("lite", 5, "Tidies whitespace, and removes repeated messages and images.", lite::install),
     ("safe", 15, "Reformats tool output, drops known noise and refers to repeated lines.", safe::install),
+    ("caveman", 20, "Shortens prose by rule, and drops noise from command output.", caveman::install),
     ("read-lifecycle", 25, "Ages results that a later read or run has superseded.", aging::install_spent),
     ("aggressive", 30, "Ages old history in rare steps, paced by cost.", aging::install_aggressive),
     ("ultra", 40, "Ages history hard, prunes old turns and thins prose.", aging::install_ultra),

@@ -1,5 +1,80 @@
 //! Caveman: rules that shorten prose, and line rules for tool output.
+//!
+//! ```
+//! use tower_terse::{Compressor, Config, Mode};
+//!
+//! let compressor = Compressor::new(Config::default().with_mode(Mode::Standard));
+//! let body = r#"{"messages":[{"role":"user","content":"Hi! Could you please take a look at the tests in `src/a.rs`? Thanks a lot!"}]}"#;
+//! let compressed = compressor.compress("/v1/chat/completions", body);
+//! assert_eq!(compressed.body, r#"{"messages":[{"role":"user","content":"Look at tests in `src/a.rs`?"}]}"#);
+//! ```
 
 mod config;
+mod imported;
+mod language;
+mod listing;
+mod pack;
+mod pattern;
+mod phrases;
+mod prose;
+mod regions;
+mod rewriter;
+mod rule;
+mod script;
+mod survey;
+mod validate;
 
 pub use config::{CavemanConfig, LanguageConfig};
+pub use imported::PackDiagnostic;
+pub(super) use language::{detect, same_language};
+pub use listing::{Listing, PackInfo};
+pub(super) use prose::Prose;
+pub use regions::Protected;
+pub(super) use rewriter::Rewriter;
+pub use rule::{Category, Context, RuleInfo};
+pub(super) use script::words;
+pub(super) use survey::{Cache, Survey, Surveyor};
+pub use validate::{Invalid, validate_compression};
+
+use super::{Edit, Engine, Input, Setup, Stack, overlay};
+use crate::block::{Kind, Role};
+
+struct Caveman {
+    roles: Vec<Role>,
+    prose: Prose,
+}
+
+pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
+    let mut config = overlay(&setup.config.caveman_config, setup.options)?;
+    config.intensity = setup.intensity.map_or(config.intensity, Into::into);
+    config.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
+    stack.push(Caveman { prose: Prose::with_config(setup, &config)?, roles: config.compress_roles });
+    Ok(())
+}
+
+impl Engine for Caveman {
+    fn id(&self) -> &str {
+        "caveman"
+    }
+
+    fn rewrite(&self, input: &Input<'_>) -> Option<Edit> {
+        let block = input.block;
+        if block.kind() != Kind::Text || !self.roles.contains(&block.role()) || is_attachment(input) {
+            return None;
+        }
+        Some(match self.prose.rewrite(block.text(), block.role())? {
+            Ok(new) => {
+                new.rules.into_iter().fold(Edit::lossy(new.text).technique("caveman-rules"), Edit::rule)
+            }
+            Err(invalid) => Edit::rejected(invalid.to_string()),
+        })
+    }
+}
+
+/// Some agents send a file as a bare block, after a block that announces it.
+fn is_attachment(input: &Input<'_>) -> bool {
+    input.earlier.last().is_some_and(|before| {
+        (before.kind(), before.role()) == (Kind::Text, input.block.role())
+            && before.text().trim_end().rsplit('\n').next().is_some_and(regions::announces_paste)
+    })
+}

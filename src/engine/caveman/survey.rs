@@ -1,0 +1,208 @@
+//! What must be known of a text before any word of it changes: its language, which parts are the
+//! writer's own prose, and which words carry its meaning.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use hashbrown::HashMap;
+
+use super::imported::{Folder, RegexRule};
+use super::language::{detect, same_language};
+use super::pack::{Mark, Pack};
+use super::pattern::Pattern;
+use super::script::words;
+use super::{CavemanConfig, LanguageConfig, regions};
+use crate::engine::Setup;
+
+/// What is loaded once for each version of the settings.
+#[derive(Debug, Default)]
+pub(crate) struct Cache {
+    folders: OnceLock<Arc<[Folder]>>,
+    patterns: Mutex<HashMap<String, Arc<Pattern>>>,
+}
+
+impl Cache {
+    /// The compiled `preservePatterns`.
+    pub(super) fn patterns(&self, config: &CavemanConfig) -> Result<Vec<Arc<Pattern>>, String> {
+        let compile = |(at, source): (usize, &String)| {
+            let mut patterns = self.patterns.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(pattern) = patterns.get(source) {
+                return Ok(pattern.clone());
+            }
+            let pattern =
+                Pattern::new(source, "gm").map_err(|cause| format!("preservePatterns[{at}]: {cause}"))?;
+            Ok(patterns.entry(source.clone()).or_insert(Arc::new(pattern)).clone())
+        };
+        config.preserve_patterns.iter().enumerate().map(compile).collect()
+    }
+}
+
+/// Surveys texts under one version of the settings.
+pub(in crate::engine) struct Surveyor {
+    folders: Arc<[Folder]>,
+    languages: Option<LanguageConfig>,
+    allowed: Vec<String>,
+    preserved: Vec<Arc<Pattern>>,
+    auto_clarity: bool,
+}
+
+impl Surveyor {
+    pub(in crate::engine) fn new(setup: &Setup<'_>, config: &CavemanConfig) -> Result<Self, String> {
+        let cache = &setup.resources.caveman;
+        let folders = || Folder::all(&setup.resources.environment).unwrap_or_default().into();
+        let languages = &setup.config.language_config;
+        Ok(Self {
+            folders: cache.folders.get_or_init(folders).clone(),
+            languages: languages.enabled.then(|| languages.clone()),
+            allowed: setup.language_packs.to_vec(),
+            preserved: cache.patterns(config)?,
+            auto_clarity: config.auto_clarity,
+        })
+    }
+
+    /// `None` if nothing in the text may change.
+    pub(in crate::engine) fn survey(&self, text: &str) -> Option<Survey<'_>> {
+        self.survey_in(text, None)
+    }
+
+    /// `known` is the language of a text that rules have begun to strip of its hints.
+    pub(super) fn survey_in<'a>(&'a self, text: &str, known: Option<&'a str>) -> Option<Survey<'a>> {
+        let regions = regions::protected(text).into_iter().map(|(range, _)| range);
+        let matches = self.preserved.iter().flat_map(|pattern| pattern.captures(text));
+        let mut spared: Vec<_> =
+            regions.chain(matches.filter_map(|found| Some(found.get(0)?.range()))).collect();
+        let prose = gaps(&mut spared, text.len());
+        let language = known.or_else(|| self.language(prose.iter().map(|range| &text[range.clone()])))?;
+        let pack = Pack::of(language);
+        let marks = pack.map(|pack| marks(pack, text)).unwrap_or_default();
+        let is_own = |word: &Range<usize>| containing(&prose, word).is_some();
+        if marks.iter().any(|(word, mark)| *mark == Mark::Verbatim && is_own(word)) {
+            return None;
+        }
+        if self.auto_clarity {
+            spared.extend(needing_clarity(text, &marks));
+        }
+        Some(Survey { language, pack, prose: gaps(&mut spared, text.len()), marks })
+    }
+
+    fn language<'a>(&self, prose: impl Iterator<Item = &'a str>) -> Option<&str> {
+        let lists = |tags: &[String], language: &str| tags.iter().any(|tag| same_language(tag, language));
+        let language = match &self.languages {
+            None => detect(prose)?,
+            Some(set) if set.auto_detect => detect(prose).unwrap_or(&set.default_language),
+            Some(set) => {
+                Some(&set.default_language).filter(|language| lists(&set.enabled_packs, language))?
+            }
+        };
+        (self.allowed.is_empty() || lists(&self.allowed, language)).then_some(language)
+    }
+
+    pub(super) fn imported(&self, language: &str) -> impl Iterator<Item = &RegexRule> {
+        let folders = self.folders.iter().filter(move |folder| same_language(&folder.language, language));
+        folders.flat_map(|folder| &folder.load().rules)
+    }
+}
+
+pub(in crate::engine) struct Survey<'a> {
+    pub(super) language: &'a str,
+    pub(super) pack: Option<&'static Pack>,
+    /// The parts that may change, in order.
+    pub(in crate::engine) prose: Vec<Range<usize>>,
+    marks: Vec<(Range<usize>, Mark)>,
+}
+
+impl Survey<'_> {
+    /// Whether the language's negations, quantities and conditions are known.
+    pub(in crate::engine) fn knows_meaning(&self) -> bool {
+        self.pack.is_some()
+    }
+
+    pub(in crate::engine) fn is_stop_word(&self, word: &str) -> bool {
+        self.pack.is_some_and(|pack| pack.stop_words.contains(word))
+    }
+
+    /// The end of the stretch of prose that holds all of `range`.
+    pub(in crate::engine) fn prose_end(&self, range: &Range<usize>) -> Option<usize> {
+        containing(&self.prose, range).map(|prose| prose.end)
+    }
+
+    /// Whether `replacement` in place of `range` leaves each negation, quantity and condition as it was.
+    pub(in crate::engine) fn keeps_meaning(
+        &self,
+        text: &str,
+        range: &Range<usize>,
+        replacement: &str,
+    ) -> bool {
+        let from = self.marks.partition_point(|(word, _)| word.end + 1 < range.start);
+        self.marks[from..].iter().take_while(|(word, _)| word.start < range.end).all(|(word, mark)| {
+            if word.end <= range.start {
+                // "Not just" and "not very" are not "not".
+                let adjoins = text[word.end..range.start].trim().is_empty();
+                return !(*mark == Mark::Negation && adjoins && replacement.is_empty());
+            }
+            let restated =
+                || words(replacement).any(|(_, new)| new.eq_ignore_ascii_case(&text[word.clone()]));
+            *mark > Mark::Condition || restated()
+        })
+    }
+}
+
+fn containing<'a>(ranges: &'a [Range<usize>], inner: &Range<usize>) -> Option<&'a Range<usize>> {
+    ranges
+        .get(ranges.partition_point(|range| range.end < inner.end))
+        .filter(|range| range.start <= inner.start)
+}
+
+/// What is left of `0..length` without `taken`.
+fn gaps(taken: &mut [Range<usize>], length: usize) -> Vec<Range<usize>> {
+    taken.sort_by_key(|range| range.start);
+    let mut from = 0;
+    let gap = |range: &Range<usize>| {
+        let gap = from..range.start;
+        from = from.max(range.end);
+        (!gap.is_empty()).then_some(gap)
+    };
+    taken.iter().chain([&(length..length)]).filter_map(gap).collect()
+}
+
+/// Protected words count too: a `NOT` or a `WARNING` is one.
+fn marks(pack: &Pack, text: &str) -> Vec<(Range<usize>, Mark)> {
+    let mut marks: Vec<(Range<usize>, Mark)> = Vec::new();
+    for (at, _) in words(text) {
+        if marks.last().is_none_or(|(word, _)| word.end <= at) {
+            marks.extend(
+                pack.lexicon.prefixes(&text[at..]).last().map(|(length, &mark)| (at..at + length, mark)),
+            );
+        }
+    }
+    marks
+}
+
+/// Whether a line is an item of a numbered list.
+pub(super) fn is_step(line: &str) -> bool {
+    let line = line.trim_start();
+    let number = line.strip_prefix("Step ").unwrap_or(line);
+    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
+    (1..=2).contains(&(number.len() - rest.len()))
+        && [". ", ") ", ": ", "、"].iter().any(|mark| rest.starts_with(mark))
+}
+
+/// The paragraphs that warn, speak of what cannot be undone, or give steps in order.
+fn needing_clarity(text: &str, marks: &[(Range<usize>, Mark)]) -> Vec<Range<usize>> {
+    let mut spared = Vec::new();
+    let mut marks = marks.iter().peekable();
+    let (mut paragraph, mut is_spared, mut has_first) = (0..0, false, false);
+    for line in text.split_inclusive('\n').chain([""]) {
+        if line.trim().is_empty() {
+            spared.extend(is_spared.then(|| paragraph.clone()));
+            (paragraph.start, is_spared, has_first) = (paragraph.end + line.len(), false, false);
+        }
+        paragraph.end += line.len();
+        is_spared |= is_step(line);
+        while let Some(&(_, mark)) = marks.next_if(|(word, _)| word.start < paragraph.end) {
+            is_spared |= mark == Mark::Caution || (mark == Mark::Then && has_first);
+            has_first |= mark == Mark::First;
+        }
+    }
+    spared
+}
