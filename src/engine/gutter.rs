@@ -48,6 +48,11 @@ impl Gutter {
         }
     }
 
+    /// Whether a word comes before each number, as in `L12: text`.
+    pub(super) fn is_labelled(self) -> bool {
+        !self.label.is_empty()
+    }
+
     /// Whether the lines count up from the first, up to any note that the tool adds after a gap.
     pub(super) fn numbers_all_of(self, text: &str) -> bool {
         let mut numbers = text

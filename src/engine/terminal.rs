@@ -66,16 +66,14 @@ fn render_line(line: &str, out: &mut String) {
 
 /// Whether a frame looks like a meter or a spinner, which the next frame supersedes.
 fn is_progress(frame: &str) -> bool {
-    let lower = frame.to_ascii_lowercase();
-    let alarming =
-        ["error", "warn", "fail", "fatal", "panic", "denied"].iter().any(|word| lower.contains(word));
     let counts = frame
         .as_bytes()
         .windows(2)
         .any(|pair| pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/' | b':' | b'k' | b'M' | b's'));
     let spins = frame.trim_start().starts_with(['|', '/', '-', '\\', '['])
         || frame.contains(|c| matches!(c, '\u{2500}'..='\u{28ff}'));
-    !alarming && (counts || spins || lower.contains("ing") || !frame.contains(char::is_alphabetic))
+    !super::marker::is_alarming(frame)
+        && (counts || spins || frame.contains("ing") || !frame.contains(char::is_alphabetic))
 }
 
 /// The length of an escape sequence after its ESC, as ECMA-48 defines it.

@@ -3,6 +3,7 @@
 //! References are made last, against the text as it is sent. Only literal lines are indexed, so
 //! a reference never leads to another one.
 
+mod echo;
 mod index;
 mod label;
 mod lines;
@@ -10,6 +11,7 @@ mod run;
 
 use std::ops::Range;
 
+use echo::Echoes;
 use index::Index;
 pub(crate) use label::describe;
 use lines::Line;
@@ -24,7 +26,7 @@ const CANDIDATES: usize = 8;
 /// Shorter runs cannot pay for a marker.
 const MIN_BYTES: usize = 64;
 /// What a reference must save, which also covers the error of the token estimate.
-const MIN_SAVED: usize = 8;
+const MIN_SAVED: usize = 5;
 /// Lines past this many are neither indexed nor replaced. It is several million tokens.
 const MAX_LINES: usize = 400_000;
 
@@ -164,12 +166,20 @@ impl Linker {
         cuts: &mut Vec<Cut>,
     ) {
         let source = self.sources.len() as u32 - 1;
+        let own = self.sources[source as usize].block;
+        let mut echoes = (may_cut && !blocks(own).is_exact()).then(|| Echoes::new(own, blocks(own).whole()));
         let mut at = 0;
         while let Some((line, text)) = lines.get(at) {
             let Some((cut, length)) =
                 may_cut.then(|| self.best_cut(&lines[at..], is_body && at == 0, blocks)).flatten()
             else {
-                self.index.push(*text, line.margin, source);
+                match echoes.as_mut().and_then(|echoes| echoes.cut(line, *text)) {
+                    Some(cut) => {
+                        self.index.push_gap();
+                        cuts.push(cut);
+                    }
+                    None => self.index.push(*text, line.margin, source),
+                }
                 at += 1;
                 continue;
             };
@@ -215,7 +225,7 @@ impl Linker {
             let within = source.is_of_same_text(own);
             if !continues && !opens
                 || source.position > own.position
-                || within && blocks(own.block).prints() != crate::block::Prints::Log
+                || within && blocks(own.block).is_exact()
             {
                 continue;
             }

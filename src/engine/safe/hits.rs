@@ -49,12 +49,13 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
 
 /// The path in `path:12:text`.
 fn path_of_hit(line: &str) -> Option<&str> {
-    let after_drive = if line.get(1..3).is_some_and(|drive| drive == ":\\" || drive == ":/") { 2 } else { 0 };
-    let path = &line[..after_drive + line[after_drive..].find(':')?];
-    let is_path = path.contains(['/', '\\', '.'])
-        && !path.contains([' ', '\t'])
-        && !path.starts_with(|c: char| c.is_ascii_digit());
-    (is_path && after_path(line, path).is_some()).then_some(path)
+    // A drive letter or a Git revision may come before the path's own colon.
+    let mut paths = line.match_indices(':').take(2).map(|(at, _)| &line[..at]);
+    paths.find(|path| after_path(line, path).is_some()).filter(|path| {
+        path.contains(['/', '\\', '.'])
+            && !path.contains([' ', '\t'])
+            && !path.starts_with(|c: char| c.is_ascii_digit())
+    })
 }
 
 /// `12:text` of `path:12:text`, or `12-text` of the context line `path-12-text`.

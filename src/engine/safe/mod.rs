@@ -1,19 +1,29 @@
 //! The `safe` engine: tool output in a shorter form, less only what is known to be noise.
 
 mod bookkeeping;
+mod escapes;
 mod hits;
 pub(super) mod json;
+mod meters;
 mod numbers;
+mod paths;
 mod prefixes;
+mod spacing;
 
 use super::edit::Draft;
+use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
 use super::{Edit, Engine, Input, Setup, Stack, terminal};
 use crate::block::{Block, Kind, Prints, Tool};
 
-struct Safe;
+struct Safe {
+    filters: RtkConfig,
+}
 
-pub(super) fn install(_: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    stack.push(Safe);
+pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
+    if let Some(key) = setup.options.keys().next() {
+        return Err(format!("unknown field `{key}`: `safe` has no options"));
+    }
+    stack.push(Safe { filters: setup.config.rtk_config.clone() });
     stack.references = true;
     Ok(())
 }
@@ -26,20 +36,11 @@ impl Engine for Safe {
     fn rewrite(&self, input: &Input<'_>) -> Option<Edit> {
         let block = Some(input.block).filter(|block| block.kind() == Kind::Result)?;
         let mut draft = Draft::new(block.text());
-        if block.is_log() {
-            draft.reformat("terminal", terminal::render);
-        } else if colours_are_the_programs(block) {
-            draft.reformat("terminal", terminal::strip_escapes);
-        }
-        if json::is_answer(block) {
-            draft.reformat("json", json::compact);
-        }
-        if block.is_exact() {
-            draft.reformat("line-numbers", |text| numbers::tighten(block, text));
-            draft.reformat("grouped-hits", |text| hits::group(block, text));
-        }
-        if block.is_log() && block.tool() == Tool::Shell {
-            draft.reformat("shared-prefix", prefixes::factor);
+        match block.prints() {
+            Prints::Log if is_from_a_shell(block) => self.tidy_log(input, &mut draft),
+            Prints::Data if json::is_answer(block) => _ = draft.reformat("json", json::compact),
+            Prints::Hits | Prints::Diff | Prints::File => tidy_exact(block, &mut draft),
+            _ => {}
         }
         if let Some(wrapper) = bookkeeping::trim(block).filter(|_| !input.keep_lines) {
             draft.rewrap("wrapper", wrapper);
@@ -48,7 +49,40 @@ impl Engine for Safe {
     }
 }
 
-/// `git diff` and `grep` colour their own output; an escape that `cat` prints is the file's.
-fn colours_are_the_programs(block: &Block) -> bool {
-    block.tool() == Tool::Shell && matches!(block.prints(), Prints::Hits | Prints::Diff)
+impl Safe {
+    fn tidy_log(&self, input: &Input<'_>, draft: &mut Draft<'_>) {
+        draft.reformat("terminal", terminal::render);
+        let noise = KnownNoise::of(input.block, draft.text(), &self.filters);
+        if !input.keep_lines {
+            draft.omit("known-noise", |text| noise.drop_from(text));
+            draft.omit("known-noise", meters::drop_frames);
+            draft.omit("repeated-lines", |text| fold_repeats(text, self.filters.deduplicate_threshold));
+        }
+        if json::is_answer(input.block) {
+            draft.reformat("json", json::compact);
+            draft.reformat("json", escapes::decode);
+        }
+        draft.reformat("columns", |text| spacing::squeeze(text, noise.aligned()));
+        draft.reformat("repeated-paths", paths::shorten_repeats);
+        draft.reformat("shared-prefix", |text| prefixes::factor(text, noise.aligned()));
+    }
+}
+
+/// Without its call, a result could as well be a file, unless it has a shell's wrapper or colours.
+fn is_from_a_shell(block: &Block) -> bool {
+    block.tool() == Tool::Shell || block.head().contains("xit") || block.text().contains("\x1b[")
+}
+
+/// Changes only what the tool put around the lines.
+fn tidy_exact(block: &Block, draft: &mut Draft<'_>) {
+    // `git diff` and `grep` colour their own output; an escape that `cat` prints is the file's.
+    if block.tool() == Tool::Shell && block.prints() != Prints::File {
+        draft.reformat("terminal", terminal::strip_escapes);
+    }
+    if block.command().is_some_and(|command| command.line().contains("--stat")) {
+        draft.reformat("columns", spacing::squeeze_diffstat);
+    }
+    draft.reformat("line-numbers", |text| numbers::tighten(block, text));
+    draft.reformat("grouped-hits", |text| hits::group(block, text));
+    draft.reformat("repeated-paths", |text| paths::shorten_echo(block, text));
 }

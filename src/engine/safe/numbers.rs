@@ -11,6 +11,7 @@ pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
     let by_tool = match block.tool() {
         Tool::Read => gutter.numbers_all_of(text),
         Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
+        Tool::Search => gutter.is_labelled(),
         _ => false,
     };
     if !by_shell && !by_tool {
@@ -26,7 +27,10 @@ pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
                 && (by_tool && numbered.separator != " | " || width == 7 && numbered.separator == "\t")
             {
                 out.reserve(text.len().saturating_sub(out.capacity()));
-                out.extend([&text[done..at], numbered.digits, "\t"]);
+                // Among search results, the separator tells a hit from its context.
+                let separator =
+                    if block.tool() == Tool::Search { numbered.separator.trim_end() } else { "\t" };
+                out.extend([&text[done..at], numbered.digits, separator]);
                 done = at + width;
             }
         }

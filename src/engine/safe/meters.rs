@@ -1,0 +1,56 @@
+//! Frames of a progress display that was printed line by line, whichever program drew it.
+
+use crate::engine::marker;
+
+const MIN_FRAMES: usize = 4;
+
+/// Keeps the last frame, which shows how far it got.
+pub(super) fn drop_frames(text: &str) -> Option<String> {
+    // Every bar and spinner has one of these bytes.
+    memchr::memchr3(b'=', b'#', 0xe2, text.as_bytes())?;
+    let frames: Vec<bool> = text.split_inclusive('\n').map(is_frame).collect();
+    let count =
+        frames.iter().filter(|frame| **frame).count().checked_sub(1).filter(|count| *count >= MIN_FRAMES)?;
+    let mut out = String::with_capacity(text.len());
+    let mut seen = 0;
+    for (line, frame) in text.split_inclusive('\n').zip(frames) {
+        seen += usize::from(frame);
+        if !frame || seen > count {
+            out.push_str(line);
+        } else if seen == 1 {
+            out.extend([&marker::omitted(count, "progress"), "\n"]);
+        }
+    }
+    Some(out)
+}
+
+fn is_frame(line: &str) -> bool {
+    let spins = line.trim_start().starts_with(|c| matches!(c, '\u{2801}'..='\u{28ff}'))
+        && line.trim_start().chars().nth(1) == Some(' ');
+    let has_bar = || {
+        let inside = line.split_once('[').and_then(|(_, rest)| rest.split_once(']'));
+        inside.is_some_and(|(bar, after)| {
+            bar.len() >= 10
+                && bar.bytes().all(|byte| b"=>#-. ".contains(&byte))
+                && after.trim_start().starts_with(|c: char| c.is_ascii_digit())
+                && bar.contains(['>', ' '])
+                && after.contains(['/', '%'])
+        })
+    };
+    (spins || has_bar()) && !marker::is_alarming(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_frame_and_every_other_line_stay() {
+        let frames: String = (1..7).map(|n| format!("lint [{:=<n$}>{:9}] {n}/9\n", "", "")).collect();
+        let text = format!("{frames}⠋ retrying after error\n[==========] 3 tests ran, 100%\n");
+        assert_eq!(
+            drop_frames(&text).unwrap(),
+            "[5 progress lines omitted]\nlint [======>         ] 6/9\n⠋ retrying after error\n[==========] 3 tests ran, 100%\n"
+        );
+    }
+}

@@ -1,0 +1,59 @@
+//! A long path that already stands whole in the same result or its call, as `…/name`.
+
+use hashbrown::HashMap;
+
+use crate::block::{Block, Tool};
+
+/// What the folders must be long enough to be worth leaving out.
+const MIN_FOLDER_BYTES: usize = 32;
+
+/// A name is used only while one path so far ends with it.
+pub(super) fn shorten_repeats(text: &str) -> Option<String> {
+    let mut known: HashMap<&str, Option<&str>> = HashMap::new();
+    let mut out = String::new();
+    let (mut done, mut end) = (0, 0);
+    let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-@+".contains(byte) || !byte.is_ascii();
+    let bytes = text.as_bytes();
+    while let Some(slash) = memchr::memchr(b'/', &bytes[end..]).map(|at| end + at) {
+        let start = slash - bytes[end..slash].iter().rev().take_while(|byte| in_path(byte)).count();
+        end = slash + bytes[slash..].iter().take_while(|byte| in_path(byte)).count();
+        let path = &text[start..end];
+        let name = &path[path.rfind('/').unwrap_or(0)..];
+        match known.get_mut(name) {
+            // An address is no path.
+            _ if path.starts_with("//") || name.len() < 4 => {}
+            Some(Some(first)) if *first == path && path.len() - name.len() >= MIN_FOLDER_BYTES => {
+                out.extend([&text[done..start], "…", name]);
+                done = end;
+            }
+            Some(first) => _ = first.take_if(|first| *first != path),
+            None => _ = known.insert(name, Some(path)),
+        }
+    }
+    (done > 0).then(|| out + &text[done..])
+}
+
+/// The call's own path in the sentence with which an edit tool confirms its work.
+pub(super) fn shorten_echo(block: &Block, text: &str) -> Option<String> {
+    let path = block.call().filter(|call| call.tool() == Tool::Edit && !block.failed())?.path()?;
+    let name = &path[path.rfind(['/', '\\']).filter(|&at| at >= MIN_FOLDER_BYTES / 2)?..];
+    let (before, after) =
+        text.split_once(path).filter(|(before, _)| before.ends_with(' ') && !before.contains('\n'))?;
+    Some([before, "…", name, after].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_shortened_only_while_its_name_is_unambiguous() {
+        let (a, b) =
+            ("/home/app/projects/shop/src/orders/index.ts", "/home/app/projects/shop/src/refunds/index.ts");
+        let text = format!("at {a}:1\nat ({a}:2)\nat {b}:3\nat {a}:4\n");
+        assert_eq!(
+            shorten_repeats(&text).unwrap(),
+            format!("at {a}:1\nat (…/index.ts:2)\nat {b}:3\nat {a}:4\n")
+        );
+    }
+}
