@@ -171,7 +171,7 @@ impl Linker {
         let mut at = 0;
         while let Some((line, text)) = lines.get(at) {
             let Some((cut, length)) =
-                may_cut.then(|| self.best_cut(&lines[at..], is_body && at == 0, blocks)).flatten()
+                may_cut.then(|| self.best_cut(&lines[at..], is_body && at == 0, cuts, blocks)).flatten()
             else {
                 match echoes.as_mut().and_then(|echoes| echoes.cut(line, *text)) {
                     Some(cut) => {
@@ -199,6 +199,7 @@ impl Linker {
         &self,
         lines: &[(Line, u32)],
         at_start: bool,
+        earlier: &[Cut],
         blocks: &impl Fn(usize) -> &'a Block,
     ) -> Option<(Cut, usize)> {
         let own = self.sources.last()?;
@@ -234,8 +235,7 @@ impl Linker {
             let alone = !within
                 && !source.has_siblings
                 && !self.sources[entries[entry].source as usize + 1].is_of_same_text(source);
-            let by_number =
-                alone && source.numbers_ascend && first.margin.number > 0 && entries[entry].margin.number > 0;
+            let by_number = alone && source.numbers_ascend && entries[entry].margin.number > 0;
             if !(unique || by_number || opens && alone) {
                 continue;
             }
@@ -264,7 +264,9 @@ impl Linker {
             return None;
         }
         let source = source_of(entry);
-        let name = source.name(own, blocks(source.block));
+        let named_last =
+            earlier.last().is_some_and(|cut| cut.lender == source.block) && source.block != own.block;
+        let name = if named_last { "that call".to_owned() } else { source.name(own, blocks(source.block)) };
         let marker = match form {
             Form::Numbered => run.numbered_marker(first.margin, entries[entry].margin, &name),
             Form::Whole => {

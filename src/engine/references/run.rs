@@ -67,7 +67,7 @@ impl Run {
 
     /// Whether line numbers alone can say which lines are meant.
     pub(super) fn is_numbered(self) -> bool {
-        self.counts_up && self.source_counts_up
+        self.source_counts_up && (self.counts_up || self.unnumbered && self.one_sign)
     }
 
     pub(super) fn is_verbatim(self) -> bool {
@@ -78,10 +78,17 @@ impl Run {
     pub(super) fn numbered_marker(self, first: Margin, source_first: Margin, source: &str) -> String {
         let range =
             |margin: Margin| format!("{}-{}", margin.number, margin.number as usize + self.length - 1);
-        if first.number == source_first.number {
-            format!("[lines {} same as in {source}]", range(first))
-        } else {
-            format!("[lines {} same as {} in {source}]", range(first), range(source_first))
+        match first.number {
+            0 => format!(
+                "[{} lines same as {} in {source}{}]",
+                self.length,
+                range(source_first),
+                self.signs(first)
+            ),
+            number if number == source_first.number => {
+                format!("[lines {} same as in {source}]", range(first))
+            }
+            _ => format!("[lines {} same as {} in {source}]", range(first), range(source_first)),
         }
     }
 
@@ -92,14 +99,17 @@ impl Run {
         if self.counts_up {
             _ = write!(text, " ({}-{})", first.number + 1, first.number as usize + count);
         }
-        let signs = match first.sign {
+        _ = write!(text, " same as in {source}{}]", self.signs(first));
+        text
+    }
+
+    fn signs(self, first: Margin) -> &'static str {
+        match first.sign {
             _ if self.same_signs => "",
             b'+' => ", all added",
             b'-' => ", all removed",
             b' ' => ", all context",
             _ => ", without diff signs",
-        };
-        _ = write!(text, " same as in {source}{signs}]");
-        text
+        }
     }
 }
