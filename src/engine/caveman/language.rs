@@ -18,7 +18,7 @@ static LANGUAGE_OF_WORD: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 /// The language of some pieces of prose, or `None` if nothing in them tells.
-pub(in crate::engine) fn detect<'a>(prose: impl IntoIterator<Item = &'a str>) -> Option<&'static str> {
+pub(super) fn detect<'a>(prose: impl IntoIterator<Item = &'a str>) -> Option<&'static str> {
     let mut scores: Vec<(&str, usize)> = Vec::new();
     let mut folded = String::new();
     let mut has_kana = false;

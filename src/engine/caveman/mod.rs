@@ -26,14 +26,14 @@ mod validate;
 
 pub use config::{CavemanConfig, LanguageConfig};
 pub use imported::PackDiagnostic;
-pub(super) use language::{detect, same_language};
+pub(super) use language::same_language;
 pub use listing::{Listing, PackInfo};
 pub(super) use prose::Prose;
 pub use regions::Protected;
 pub(super) use rewriter::Rewriter;
 pub use rule::{Category, Context, RuleInfo};
 pub(super) use script::words;
-pub(super) use survey::{Cache, Survey, Surveyor};
+pub(super) use survey::{Cache, Survey, Surveyor, language_of};
 pub use validate::{Invalid, validate_compression};
 
 use super::{Edit, Engine, Input, Setup, Stack, overlay};

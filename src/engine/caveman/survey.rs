@@ -147,6 +147,13 @@ impl Survey<'_> {
     }
 }
 
+/// The language of the prose that a text opens with.
+pub(in crate::engine) fn language_of(text: &str) -> Option<&'static str> {
+    let opening = &text[..text.floor_char_boundary(1024)];
+    let mut regions: Vec<_> = regions::protected(opening).into_iter().map(|(range, _)| range).collect();
+    detect(gaps(&mut regions, opening.len()).into_iter().map(|prose| &opening[prose]))
+}
+
 fn containing<'a>(ranges: &'a [Range<usize>], inner: &Range<usize>) -> Option<&'a Range<usize>> {
     ranges
         .get(ranges.partition_point(|range| range.end < inner.end))
