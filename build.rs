@@ -19,6 +19,7 @@ struct Filter {
     runner: bool,
     signs: Vec<String>,
     aligned: bool,
+    listing: bool,
     progress: Vec<String>,
     passing: Vec<String>,
     chatter: Vec<String>,
@@ -65,13 +66,13 @@ impl Tables {
     fn add(&mut self, file: &Path) -> Result<()> {
         let id = file.file_stem().unwrap_or_default().display().to_string();
         let filter: Filter = toml::from_str(&std::fs::read_to_string(file)?)?;
-        let Filter { label, category, description, runner, signs, aligned, .. } = &filter;
+        let Filter { label, category, description, runner, signs, aligned, listing, .. } = &filter;
         let [progress, passing, chatter, keep] =
             [&filter.progress, &filter.passing, &filter.chatter, &filter.keep].map(|list| self.list(list));
         let index = self.filters.len();
         self.filters.push(format!(
             "BuiltIn {{ id: {id:?}, label: {label:?}, category: {category:?}, description: {description:?}, \
-             runner: {runner}, signs: &{signs:?}, aligned: {aligned}, \
+             runner: {runner}, signs: &{signs:?}, aligned: {aligned}, listing: {listing}, \
              progress: {}, passing: {}, chatter: {}, keep: {} }}",
             progress?, passing?, chatter?, keep?
         ));

@@ -25,6 +25,8 @@ pub enum Prints {
 #[derive(Clone, Debug)]
 pub struct Program {
     words: Vec<String>,
+    /// The wrappers and the program, as they were written.
+    lead: Vec<String>,
     prints: Prints,
     reshaped: bool,
 }
@@ -119,6 +121,12 @@ impl Program {
         operands(&self.words)
     }
 
+    /// The command line by the program's base name, then as written, with more and more of its wrappers.
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = String> {
+        let written = (1..=self.lead.len().min(12)).map(|count| &self.lead[self.lead.len() - count..]);
+        [&self.words[..1]].into_iter().chain(written).map(|lead| [lead, &self.words[1..]].concat().join(" "))
+    }
+
     /// What the program's pipeline prints.
     pub fn prints(&self) -> Prints {
         self.prints
@@ -132,16 +140,16 @@ impl Program {
     pub(super) fn from_pipeline(stages: Vec<Stage>, nesting: Option<usize>) -> Vec<Self> {
         let redirected = stages.last().is_some_and(|stage| stage.redirected);
         let mut stages = stages.into_iter();
-        let words = stages.next().map(|stage| strip_wrappers(stage.words)).unwrap_or_default();
+        let (lead, words) = stages.next().map(|stage| strip_wrappers(stage.words)).unwrap_or_default();
         let mut programs = match (script(&words), nesting) {
             _ if words.is_empty() => Vec::new(),
             (Some(script), Some(nesting)) => shell::programs(script, nesting),
-            _ => vec![Self { prints: prints(&words, nesting), words, reshaped: false }],
+            _ => vec![Self { prints: prints(&words, nesting), words, lead, reshaped: false }],
         };
         let (mut floor, mut reshaped) = (Prints::Nothing, false);
         for stage in stages {
             let runs_on_files = stage.words[0] == "xargs";
-            let words = strip_wrappers(stage.words);
+            let (_, words) = strip_wrappers(stage.words);
             let name = words.first().map_or("", String::as_str);
             reshaped |= !CONDUITS.contains(&name);
             if runs_on_files && !words.is_empty() {
@@ -182,8 +190,9 @@ fn script(words: &[String]) -> Option<&str> {
         .then(|| words.windows(2).find(|pair| takes_script(&pair[0])).map(|pair| pair[1].as_str()))?
 }
 
-fn strip_wrappers(mut words: Vec<String>) -> Vec<String> {
-    let mut start = 0;
+/// The words as written up to the program, and the program's base name with its arguments.
+fn strip_wrappers(mut words: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let (mut start, mut written) = (0, None);
     while let Some(word) = words.get(start) {
         let is_assignment = word.split_once('=').is_some_and(|(name, _)| {
             !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
@@ -192,13 +201,19 @@ fn strip_wrappers(mut words: Vec<String>) -> Vec<String> {
             start += 1;
             continue;
         }
-        words[start] = base_name(word);
+        let name = base_name(word);
+        let word = std::mem::replace(&mut words[start], name);
         match wrapper_length(&words[start..]) {
             Some(length) if start + length < words.len() => start += length,
-            _ => break,
+            _ => {
+                written = Some(word);
+                break;
+            }
         }
     }
-    words.split_off(start)
+    let program = words.split_off(start);
+    words.extend(written);
+    (words, program)
 }
 
 fn wrapper_length(words: &[String]) -> Option<usize> {

@@ -1,6 +1,10 @@
 //! What engines take from outside the settings.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::raw::{FileStore, RawStore};
+use super::rtk::Catalogue;
 
 /// Where users' own filters and rule packs are looked for. The default looks nowhere.
 #[derive(Clone, Debug, Default)]
@@ -10,18 +14,30 @@ pub struct Environment {
     pub project_dir: Option<PathBuf>,
     /// The user's data folder.
     pub data_dir: Option<PathBuf>,
+    /// Loads the project's filters whatever the settings say of trusting them.
+    pub trust_project_filters: bool,
+    /// Where `rawOutputRetention` keeps originals.
+    pub raw_store: Option<Arc<dyn RawStore>>,
 }
 
 impl Environment {
     /// The working directory, and as data folder `$TERSE_DATA_DIR`, else `$DATA_DIR` as OmniRoute
-    /// reads it, else `~/.terse`.
+    /// reads it, else `~/.terse`. Originals go to `rtk/raw-output` in it. Project filters are trusted if
+    /// `TERSE_TRUST_PROJECT_FILTERS` or `OMNIROUTE_RTK_TRUST_PROJECT_FILTERS` is `1`.
     pub fn from_process() -> Self {
         let named = ["TERSE_DATA_DIR", "DATA_DIR"]
             .into_iter()
             .find_map(|name| std::env::var_os(name).filter(|value| !value.is_empty()));
+        let data_dir = named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".terse")));
         Self {
             project_dir: std::env::current_dir().ok(),
-            data_dir: named.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".terse"))),
+            trust_project_filters: ["TERSE_TRUST_PROJECT_FILTERS", "OMNIROUTE_RTK_TRUST_PROJECT_FILTERS"]
+                .into_iter()
+                .any(|name| std::env::var_os(name).is_some_and(|value| value == "1")),
+            raw_store: data_dir
+                .as_ref()
+                .map(|folder| Arc::new(FileStore::new(folder.join("rtk/raw-output"))) as _),
+            data_dir,
         }
     }
 }
@@ -30,6 +46,8 @@ impl Environment {
 #[derive(Debug, Default)]
 pub(crate) struct Resources {
     pub(crate) environment: Environment,
+    /// Without and with `trustProjectFilters`, which a step may set.
+    pub(super) filters: [OnceLock<Arc<Catalogue>>; 2],
     pub(super) caveman: super::caveman::Cache,
 }
 

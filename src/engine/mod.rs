@@ -36,6 +36,8 @@ mod gutter;
 mod intensity;
 mod lite;
 mod marker;
+mod pattern;
+pub mod raw;
 pub(crate) mod references;
 mod registry;
 pub mod rtk;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::aging::{self, Aging};
-use super::{Engine, Intensity, Resources, caveman, lite, safe};
+use super::{Engine, Intensity, Resources, caveman, lite, rtk, safe};
 use crate::Config;
 
 /// What an engine is built from.
@@ -36,6 +36,8 @@ pub(crate) struct Stack {
     pub(crate) aging: Option<Aging>,
     pub(crate) references: bool,
     pub(crate) compares_images: bool,
+    /// For the stats: users' files that an engine passed over.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Stack {
@@ -71,6 +73,7 @@ const BUILT_IN: &[(&str, i32, &str, Install)] = &[
         },
     ),
     ("lite", 5, "Tidies whitespace, and removes repeated messages and images.", lite::install),
+    ("rtk", 10, "Filters command output by what is known of the command.", rtk::install),
     ("safe", 15, "Reformats tool output, drops known noise and refers to repeated lines.", safe::install),
     ("caveman", 20, "Shortens prose by rule, and drops noise from command output.", caveman::install),
     ("read-lifecycle", 25, "Ages results that a later read or run has superseded.", aging::install_spent),

@@ -116,6 +116,7 @@ pub(super) fn build(snapshot: &Snapshot, steps: &[Step], terms: &Terms, tally: &
             tally.warn(cause);
         }
     }
+    stack.warnings.drain(..).for_each(|warning| tally.warn(warning));
     stack.stages.iter().for_each(|stage| _ = tally.account(stage.engine.id()));
     stack
 }

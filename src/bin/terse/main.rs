@@ -1,6 +1,8 @@
 //! The `terse` command.
 
 mod compress;
+mod filter;
+mod filters;
 mod settings;
 
 use std::process::ExitCode;
@@ -13,6 +15,11 @@ use clap::{CommandFactory, Parser};
 enum Cli {
     /// Compress one request body
     Compress(compress::Args),
+    /// Filter a command's output: cmd 2>&1 | terse filter --command 'cmd'
+    Filter(filter::Args),
+    /// List, test, verify, import and trust command filters
+    #[command(subcommand)]
+    Filters(filters::Action),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -20,6 +27,8 @@ enum Cli {
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Compress(args) => compress::run(args),
+        Cli::Filter(args) => filter::run(&args),
+        Cli::Filters(action) => filters::run(action),
         Cli::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "terse", &mut std::io::stdout());
             Ok(ExitCode::SUCCESS)

@@ -9,6 +9,9 @@ use crate::block::Program;
 
 include!(concat!(env!("OUT_DIR"), "/commands.rs"));
 
+/// The filter of output that no other knows.
+pub(super) const FALLBACK: &str = "generic-output";
+
 /// What is known about one program's output.
 #[derive(Debug)]
 pub(super) struct BuiltIn {
@@ -22,6 +25,8 @@ pub(super) struct BuiltIn {
     pub(super) signs: &'static [&'static str],
     /// Runs of spaces only line columns up.
     pub(super) aligned: bool,
+    /// Each line is a name or a record that the model asked for, so none is cut for length.
+    pub(super) listing: bool,
     pub(super) progress: &'static [&'static Pattern],
     pub(super) passing: &'static [&'static Pattern],
     pub(super) chatter: &'static [&'static Pattern],
@@ -63,6 +68,10 @@ impl Pattern {
     }
 }
 
+pub(super) fn named(id: &str) -> Option<&'static BuiltIn> {
+    FILTERS.iter().find(|filter| filter.id == id)
+}
+
 /// The filter whose command shares the most leading words with `program`.
 pub(super) fn of_program(program: &Program) -> Option<&'static BuiltIn> {
     let first = COMMANDS.partition_point(|(words, _)| words[0] < program.name());
@@ -74,13 +83,12 @@ pub(super) fn of_program(program: &Program) -> Option<&'static BuiltIn> {
         .map(|(_, filter)| *filter)
 }
 
-/// Each sign that occurs in `text`, with its filter, in order of appearance.
-pub(super) fn signs_in(text: &str) -> impl Iterator<Item = (&'static BuiltIn, &'static str)> {
-    static SIGNS: LazyLock<(Vec<(&BuiltIn, &str)>, AhoCorasick)> = LazyLock::new(|| {
-        let signs: Vec<_> =
-            FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (filter, *sign))).collect();
-        let searcher = AhoCorasick::new(signs.iter().map(|(_, sign)| sign)).expect("the signs are few");
-        (signs, searcher)
+/// The filter of each sign that occurs in `text`.
+pub(super) fn of_signs(text: &str) -> impl Iterator<Item = &'static BuiltIn> {
+    static SIGNS: LazyLock<(Vec<&BuiltIn>, AhoCorasick)> = LazyLock::new(|| {
+        let signs = FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (filter, *sign)));
+        let (filters, signs): (_, Vec<_>) = signs.unzip();
+        (filters, AhoCorasick::new(signs).expect("the signs are few"))
     });
     SIGNS.1.find_overlapping_iter(text).map(|found| SIGNS.0[found.pattern().as_usize()])
 }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Intensity, Level};
+use super::ImportedFilter;
+use crate::engine::{Intensity, Level, overlay};
+use crate::limits::{Checked, within};
+use crate::{Config, ConfigError};
 
 /// How much RTK leaves out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,6 +18,18 @@ pub enum RtkIntensity {
     Standard,
     /// The most.
     Aggressive,
+}
+
+impl RtkIntensity {
+    /// A budget at this intensity. A budget of 0 is none.
+    pub(super) fn scale(self, budget: usize) -> usize {
+        match self {
+            _ if budget == 0 => usize::MAX,
+            Self::Minimal => budget.saturating_add(budget / 2),
+            Self::Standard => budget,
+            Self::Aggressive => budget.div_ceil(2),
+        }
+    }
 }
 
 impl From<Intensity> for RtkIntensity {
@@ -69,6 +84,9 @@ pub struct RtkConfig {
     pub custom_filters_enabled: bool,
     /// Loads the project's filter files without a recorded hash.
     pub trust_project_filters: bool,
+    /// Filter files held in the settings, so that replicas share them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imported_filters: Vec<ImportedFilter>,
     /// When originals are kept.
     pub raw_output_retention: Retention,
     /// The most that is kept of one original.
@@ -100,6 +118,7 @@ impl Default for RtkConfig {
             deduplicate_threshold: 3,
             custom_filters_enabled: true,
             trust_project_filters: false,
+            imported_filters: Vec::new(),
             raw_output_retention: Retention::Never,
             raw_output_max_bytes: 1 << 20,
             enable_grouping: false,
@@ -118,8 +137,41 @@ impl RtkConfig {
         (self.enabled_filters.is_empty() || names(&self.enabled_filters)) && !names(&self.disabled_filters)
     }
 
-    pub(crate) fn check(&self) -> crate::limits::Checked {
-        use crate::limits::within;
+    /// `rtkConfig` with what `engines.rtk` sets over it.
+    pub fn in_force(config: &Config) -> Result<Self, ConfigError> {
+        let toggle = config.engines.get("rtk").cloned().unwrap_or_default();
+        config
+            .rtk_config
+            .with(&toggle.options, toggle.intensity)
+            .map_err(|cause| ConfigError::new("engines.rtk", cause))
+    }
+
+    /// These settings under a step's options and intensity.
+    pub(super) fn with(
+        &self,
+        options: &serde_json::Map<String, serde_json::Value>,
+        intensity: Option<Intensity>,
+    ) -> Result<Self, String> {
+        if options.contains_key("importedFilters") {
+            return Err("importedFilters: only rtkConfig can hold filter files".into());
+        }
+        let mut config = overlay(self, options)?;
+        config.intensity = intensity.map_or(config.intensity, Into::into);
+        config.check_values().map_err(|(field, cause)| format!("{field}: {cause}"))?;
+        Ok(config)
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        self.check_values()?;
+        self.imported_filters.iter().enumerate().try_for_each(|(at, file)| {
+            file.load().map(drop).map_err(|error| (format!("importedFilters[{at}]"), error.to_string()))
+        })
+    }
+
+    fn check_values(&self) -> Checked {
+        if self.strip_code_comments && !cfg!(feature = "js") {
+            return Err(("stripCodeComments".into(), "needs the `js` feature of tower-terse".into()));
+        }
         within("maxLinesPerResult", self.max_lines_per_result, 0..=100_000)?;
         within("maxCharsPerResult", self.max_chars_per_result, 0..=1_000_000)?;
         within("deduplicateThreshold", self.deduplicate_threshold, 2..=100)?;

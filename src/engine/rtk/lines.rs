@@ -21,3 +21,28 @@ pub(super) fn end_like(mut out: String, original: &str) -> String {
     }
     out
 }
+
+/// Whether an earlier step wrote this line in place of others.
+pub(super) fn is_marker(line: &str) -> bool {
+    line.starts_with('[') && [" omitted]", "x more]"].iter().any(|end| bare(line).ends_with(end))
+}
+
+/// What stands in for part of a line.
+pub(super) fn characters_omitted(count: usize) -> String {
+    format!("[{count} characters omitted]")
+}
+
+/// The lines that `keep` picks by their number, and markers, with a count of the others at the first of them.
+pub(super) fn keep_only(text: &str, mut keep: impl FnMut(usize, &str) -> bool) -> Option<String> {
+    let (mut out, mut first, mut count) = (String::new(), None, 0);
+    for (at, line) in split(text).enumerate() {
+        if keep(at, bare(line)) || is_marker(line) {
+            out.push_str(line);
+        } else {
+            first.get_or_insert(out.len());
+            count += 1;
+        }
+    }
+    out.insert_str(first?, &(crate::engine::marker::omitted(count, "") + "\n"));
+    (out.len() < text.len()).then(|| end_like(out, text))
+}

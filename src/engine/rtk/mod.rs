@@ -1,11 +1,33 @@
 //! RTK: filtering of command output that knows the command.
+//!
+//! A [`Catalogue`] holds the filters in force and tries them on a text. A [`FilterFile`] is a user's
+//! own filters, in OmniRoute's JSON or rtk's TOML. [`RtkConfig`] has the settings.
 
+mod alarm;
 mod builtin;
+mod catalogue;
+#[cfg(feature = "js")]
+mod comments;
 mod config;
+mod engine;
+mod fences;
+mod group;
+mod likeness;
 mod lines;
 mod noise;
+mod places;
+mod render;
 mod repeats;
+mod trial;
+mod truncate;
+mod user;
 
+pub(in crate::engine) use alarm::tells_of_failure;
+pub use catalogue::{Catalogue, FilterInfo, Listing, Scope};
 pub use config::{Retention, RtkConfig, RtkIntensity};
+pub(in crate::engine) use engine::install;
 pub(in crate::engine) use noise::KnownNoise;
+pub use places::project_files;
 pub(in crate::engine) use repeats::fold_repeats;
+pub use trial::{Detection, Trial, verify_built_in};
+pub use user::{FilterError, FilterFile, ImportedFilter, Outcome, Verification};

@@ -44,7 +44,19 @@ impl Noise {
 #[derive(Debug, Default)]
 pub(in crate::engine) struct KnownNoise {
     pub(super) filters: Vec<&'static BuiltIn>,
+    /// How many programs printed it; 0 if the command is not known.
+    pub(super) programs: usize,
+    /// The command does not tell all that printed it, so the text must.
+    pub(super) by_signs: bool,
+    /// Some of it is a listing, or what the model picked out with a pipeline.
+    pub(super) lists: bool,
     aligned: bool,
+}
+
+/// The programs that printed `block`.
+pub(super) fn speakers(block: &Block) -> impl Iterator<Item = &Program> {
+    let programs = block.command().into_iter().flat_map(|command| command.programs());
+    programs.filter(|program| program.prints() != Prints::Nothing && !CAPTIONS.contains(&program.name()))
 }
 
 impl KnownNoise {
@@ -54,26 +66,24 @@ impl KnownNoise {
         if !block.is_log() {
             return known;
         }
-        let programs = block.command().map_or(&[][..], |command| command.programs());
-        let speaks =
-            |program: &&Program| program.prints() != Prints::Nothing && !CAPTIONS.contains(&program.name());
-        let mut programs = programs.iter().filter(speaks).peekable();
-        let mut by_signs = programs.peek().is_none();
-        known.aligned = !by_signs;
-        for program in programs {
-            let filter = builtin::of_program(program).filter(|_| !program.reshaped());
-            by_signs |= !program.reshaped() && filter.is_none_or(|filter| filter.runner);
+        known.programs = speakers(block).count();
+        (known.by_signs, known.aligned) = (known.programs == 0, known.programs > 0);
+        for program in speakers(block) {
+            let filter = builtin::of_program(program);
+            known.lists |= program.reshaped() || filter.is_some_and(|filter| filter.listing);
+            let filter = filter.filter(|_| !program.reshaped());
+            known.by_signs |= !program.reshaped() && filter.is_none_or(|filter| filter.runner);
             known.aligned &= filter.is_some_and(|filter| filter.aligned && config.allows(filter.id));
             filter.into_iter().for_each(|filter| known.add(filter));
         }
-        if by_signs {
-            builtin::signs_in(text).for_each(|(filter, _)| known.add(filter));
+        if known.by_signs {
+            builtin::of_signs(text).for_each(|filter| known.add(filter));
         }
         known.filters.retain(|filter| config.allows(filter.id));
         known
     }
 
-    pub(super) fn add(&mut self, filter: &'static BuiltIn) {
+    fn add(&mut self, filter: &'static BuiltIn) {
         if !self.filters.iter().any(|known| std::ptr::eq(*known, filter)) {
             self.filters.push(filter);
         }

@@ -1,0 +1,70 @@
+//! `terse filter`.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use tower_terse::Config;
+use tower_terse::engine::Environment;
+use tower_terse::engine::rtk::{Catalogue, RtkConfig, RtkIntensity, Trial};
+
+use crate::settings::SettingsArgs;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The output to filter; standard input by default
+    file: Option<PathBuf>,
+    /// The command that printed it; by default the text tells
+    #[arg(long, allow_hyphen_values = true)]
+    command: Option<String>,
+    /// minimal, standard (the default) or aggressive
+    #[arg(long, value_parser = intensity)]
+    intensity: Option<RtkIntensity>,
+    #[command(flatten)]
+    settings: RtkArgs,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RtkArgs {
+    /// A JSON file of settings, whose rtkConfig and engines.rtk apply
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl RtkArgs {
+    /// The settings and the filters in force. Says on standard error which files were passed over.
+    pub(crate) fn load(&self) -> anyhow::Result<(RtkConfig, Catalogue)> {
+        let settings: Config = SettingsArgs { mode: None, config: self.config.clone() }.load()?;
+        let config = RtkConfig::in_force(&settings)?;
+        let catalogue = Catalogue::load(&config, &Environment::from_process());
+        catalogue.diagnostics().iter().for_each(|diagnostic| eprintln!("terse: {diagnostic}"));
+        Ok((config, catalogue))
+    }
+}
+
+fn intensity(name: &str) -> serde_json::Result<RtkIntensity> {
+    serde_json::from_value(name.into())
+}
+
+impl Args {
+    /// The input, and what RTK makes of it.
+    pub(crate) fn trial(&self) -> anyhow::Result<(Vec<u8>, Trial)> {
+        let (mut config, catalogue) = self.settings.load()?;
+        config.intensity = self.intensity.unwrap_or(config.intensity);
+        let mut input = Vec::new();
+        match self.file.as_ref().filter(|file| file.as_os_str() != "-") {
+            Some(file) => input = std::fs::read(file).with_context(|| file.display().to_string())?,
+            None => _ = io::stdin().read_to_end(&mut input)?,
+        }
+        let text = String::from_utf8_lossy(&input);
+        let trial = catalogue.test(text.trim_start_matches('\u{feff}'), self.command.as_deref(), &config);
+        Ok((input, trial))
+    }
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let (input, trial) = args.trial()?;
+    io::stdout().write_all(if trial.compressed { trial.text.as_bytes() } else { &input })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,100 @@
+//! Lines that tell of trouble, and the stack traces that belong to them.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// Compiles one of this crate's own patterns, in which classes and word boundaries are ASCII.
+pub(super) fn ascii(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).multi_line(true).build().expect("a fixed pattern")
+}
+
+static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    ascii(concat!(
+        r"(?i:\b(?:err(?:ors?)?|fail(?:s|ed|ing|ures?)?|fatal|critical|panic(?:ked)?|exception|traceback",
+        r"|denied|refused|rejected|aborted|killed|crashed|timed out|segmentation fault|not found|no such",
+        r"|cannot|can't|could not|unable to|undefined reference|exit (?:code|status):? [1-9]\d*)\b)",
+        r"|[a-z](?:Error|Exception)\b|\bTS\d{4}\b|\bCONFLICT\b|^E  |^ *not ok\b|✖|✗|✘|✕|❌|错误|失败|エラー|失敗",
+    ))
+});
+static WARNING: LazyLock<Regex> = LazyLock::new(|| ascii(r"(?i:\bwarn\b|warning\b|deprecat|vulnerab)|⚠"));
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+    ascii(r#"File "[^"]*", line \d|\s(?:at|from) \S.*(?::\d+|\))|\t\S+\.\w+:\d|\[running\]:|Caused by"#)
+});
+
+/// How far a stack trace may go between two frames or indented lines.
+const TRACE_GAP: usize = 4;
+
+/// Whether `text` reports a failure. `0 errors` and a name such as `error.rs` do not.
+pub(in crate::engine) fn tells_of_failure(text: &str) -> bool {
+    let text = text.as_bytes();
+    FAILURE.find_iter(text).any(|found| {
+        let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        let ends_in = |word: &[u8]| {
+            before.strip_suffix(word).is_some_and(|rest| !rest.last().is_some_and(u8::is_ascii_alphanumeric))
+        };
+        let is_zero = [&b"=0"[..], b": 0"].iter().any(|zero| {
+            after
+                .strip_prefix(*zero)
+                .is_some_and(|rest| matches!(rest, [] | [b',' | b';' | b'\n', ..] | [b' ', b' ', ..]))
+        });
+        let is_name = before.ends_with(b"/") || matches!(after, [b'/', ..] | [b'.' | b'-', b'a'..=b'z', ..]);
+        !(ends_in(b"0 ") && !before.ends_with(b":0 ") && !before.ends_with(b".0 ")
+            || ends_in(b"no ")
+            || ends_in(b"No ")
+            || is_zero
+            || is_name)
+    })
+}
+
+pub(super) fn warns(line: &str) -> bool {
+    WARNING.is_match(line.as_bytes())
+}
+
+/// For each line, whether it raises an alarm or belongs to the stack trace or the details of one.
+pub(super) fn with_traces(lines: &[&str], is_alarm: impl Fn(&str) -> bool) -> Vec<bool> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut marked = vec![false; lines.len()];
+    // The open alarm's indentation, and the last line that belongs to it.
+    let mut open: Option<(usize, usize)> = None;
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        let goes_on = open.filter(|&(depth, last)| {
+            at - last <= 2 && indent(line) > depth
+                || at - last <= TRACE_GAP && FRAME.is_match(line.as_bytes())
+        });
+        if let Some((depth, last)) = goes_on {
+            marked[last..=at].fill(true);
+            open = Some((depth, at));
+        } else if is_alarm(line) {
+            marked[at] = true;
+            open = Some((indent(line), at));
+        }
+    }
+    marked
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_of_zero_and_names_are_no_failures() {
+        for line in
+            ["10 failed", "KeyError: 'a'", "npm ERR! 404", "12:00:01.0 ERROR x", "error: 0 rows match"]
+        {
+            assert!(tells_of_failure(line), "{line}");
+        }
+        for line in
+            ["5 passed; 0 failed", "0 Error(s)", "No errors", "Failures: 0, ok", "src/error.rs", "on_error"]
+        {
+            assert!(!tells_of_failure(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_trace_is_marked_to_its_last_frame() {
+        let text = "up\npanic: nil map\n\ngoroutine 1 [running]:\nmain.pay()\n\t/a/pay.go:9\nmain.main()\n\t/a/m.go:3\nnext";
+        let marked = with_traces(&text.lines().collect::<Vec<_>>(), tells_of_failure);
+        assert_eq!(marked, [false, true, true, true, true, true, true, true, false]);
+    }
+}

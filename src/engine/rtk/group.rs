@@ -1,0 +1,35 @@
+//! Folds runs of lines that differ only in numbers and ids.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::likeness::{self, Likeness};
+use super::{alarm, lines};
+use crate::engine::marker;
+
+/// Lines that name places in files, such as diagnostics and stack frames, each say something else.
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| alarm::ascii(r#"\.[a-z]+(?:[:(]|", line )\d|^\s*\d+:\d+\s"#));
+
+/// Turns `threshold` or more similar lines in a row into the first and a count, where that is shorter.
+pub(super) fn group_similar(text: &str, threshold: usize) -> Option<String> {
+    let all: Vec<&str> = lines::split(text).collect();
+    let outlined: Vec<(&str, Option<String>)> = (all.iter().zip(likeness::of(&all)))
+        .map(|(&line, likeness)| {
+            let apart =
+                likeness == Likeness::Outlier || lines::is_marker(line) || PLACE.is_match(line.as_bytes());
+            (line, (!apart).then(|| likeness::outline(line)).filter(|outline| !outline.is_empty()))
+        })
+        .collect();
+    let mut out = String::new();
+    for run in outlined.chunk_by(|a, b| a.1.is_some() && a.1 == b.1) {
+        let bytes: usize = run[1..].iter().map(|(line, _)| line.len()).sum();
+        let marker = (run.len() >= threshold).then(|| marker::omitted(run.len() - 1, "similar"));
+        match marker.filter(|marker| marker.len() < bytes) {
+            Some(marker) => out.extend([run[0].0, &marker, "\n"]),
+            None => out.extend(run.iter().map(|(line, _)| *line)),
+        }
+    }
+    (out.len() < text.len()).then(|| lines::end_like(out, text))
+}
