@@ -283,8 +283,10 @@ fn prints(words: &[String], nesting: Option<usize>) -> Prints {
         | ("git" | "hg" | "jj" | "svn", "diff" | "format-patch" | "range-diff", _)
         | ("gh" | "glab", _, "diff") => Prints::Diff,
         ("git", "log" | "stash", _) if has(&["-p", "-u", "--patch"]) => Prints::Diff,
+        ("wget", ..) if !words.iter().any(|word| word == "-" || word.ends_with("O-")) => Prints::Log,
         ("curl" | "wget", ..)
-            if words.iter().any(|word| names_remote_file(word)) && !has(&["-o", "-O", "--output"]) =>
+            if words.iter().any(|word| names_remote_file(word))
+                && (name == "wget" || !has(&["-o", "-O", "--output"])) =>
         {
             Prints::File
         }
