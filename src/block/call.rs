@@ -65,6 +65,10 @@ pub struct Call {
     tool: Tool,
     command: Option<Command>,
     path: Option<String>,
+    /// The working directory that the call names.
+    pub(crate) folder: Option<String>,
+    /// Whether the call asks for part of a file only.
+    pub(crate) ranged: bool,
     /// Equal for calls that ask for the same thing.
     pub(crate) identity: u64,
     /// How many calls came before this one.
@@ -132,6 +136,8 @@ impl Call {
             .next()
             .map(str::to_owned),
             identity: u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            folder: values(&["workdir", "cwd", "dir_path", "directory"]).next().map(str::to_owned),
+            ranged: arguments.iter().filter(|(key, _)| !INCIDENTAL.contains(key)).count() > 1,
             number: 0,
         }
     }

@@ -1,6 +1,7 @@
 //! The `lite` engine: tidying that changes no meaning.
 
 use super::edit::Draft;
+use super::fence::Fence;
 use super::safe::json;
 use super::{Change, Edit, Engine, Input, Setup, Stack, terminal};
 use crate::block::{Block, Kind, Role};
@@ -93,18 +94,15 @@ fn is_same(earlier: &Block, block: &Block) -> bool {
 /// pasted text, where whitespace may matter, except that it resumes after a fence.
 fn collapse_whitespace(text: &str) -> Option<String> {
     let mut out = String::with_capacity(text.len());
-    let (mut fence, mut blank_lines, mut at) = (None, 0, 0);
+    let (mut fence, mut blank_lines, mut at) = (Fence::default(), 0, 0);
     for line in text.split_inclusive('\n') {
         let content = line.trim_end_matches(['\n', ' ', '\t']);
-        let start = content.trim_start();
-        let ticks = start.len() - start.trim_start_matches(['`', '~']).len();
-        if let Some(opened) = fence {
-            fence = fence.filter(|_| ticks < opened || ticks < start.len());
+        if fence.holds(line) {
+            blank_lines = 0;
             out.push_str(line);
-        } else if ticks < 3 && looks_pasted(content) {
+        } else if looks_pasted(content) {
             break;
         } else {
-            fence = (ticks >= 3).then_some(ticks);
             blank_lines = if content.is_empty() { blank_lines + 1 } else { 0 };
             if blank_lines < 2 {
                 out.extend([content, if line.ends_with('\n') { "\n" } else { "" }]);

@@ -32,6 +32,7 @@ pub mod aging;
 pub mod caveman;
 mod edit;
 mod environment;
+mod fence;
 mod gutter;
 mod intensity;
 mod lite;
@@ -52,7 +53,7 @@ pub use environment::Environment;
 pub(crate) use environment::Resources;
 pub use intensity::{Intensity, Level};
 pub use registry::{EngineInfo, Registry};
-pub(crate) use registry::{Setup, Stack, overlay};
+pub(crate) use registry::{Setup, Stack, Stage, overlay};
 
 use crate::block::Block;
 

@@ -1,54 +1,72 @@
-//! Runs one engine on one block, and keeps its edit only if it is sound and saves tokens.
+//! Runs engines on one block, and keeps each edit only if it is sound and saves tokens.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::ledger::Slot;
+use super::policy::Policy;
 use super::tally::Tally;
 use crate::block::{Block, Kind, Role};
 use crate::count_tokens;
-use crate::engine::{Change, Edit, Engine, Input};
+use crate::engine::{Change, Input, Stack, Stage};
 
-/// An edit that passed.
-pub(super) struct Accepted {
-    /// The new block; `None` to remove it.
-    pub(super) block: Option<Block>,
-    pub(super) tokens: usize,
-    pub(super) edit: Edit,
+pub(super) struct Guard<'a> {
+    pub(super) policy: &'a Policy,
+    pub(super) tally: &'a mut Tally,
+    pub(super) earlier: &'a [Block],
+    pub(super) repeated_image: Option<usize>,
+    /// The block is all of its message, and the conversation is valid without that.
+    pub(super) removable: bool,
 }
 
-/// `tokens` is the size of the block's text with its wrapper.
-pub(super) fn run(
-    engine: &dyn Engine,
-    input: &Input<'_>,
-    tokens: usize,
-    preserve_system: bool,
-    tally: &mut Tally,
-) -> Option<Accepted> {
-    let block = input.block;
-    let Ok(edit) = catch_unwind(AssertUnwindSafe(|| engine.rewrite(input))) else {
-        tally.refuse(engine.id(), "panicked");
-        return None;
-    };
-    let mut edit = edit.filter(|edit| !(edit.lossy && input.keep_lines))?;
-    match std::mem::replace(&mut edit.change, Change::Remove) {
-        Change::Rejected(cause) => {
-            tally.refuse(engine.id(), &cause);
-            None
+impl Guard<'_> {
+    pub(super) fn run(&mut self, stack: &Stack, block: &mut Block, slot: &mut Slot) {
+        if slot.exempt || !matches!(block.kind(), Kind::Text | Kind::Result | Kind::Image) {
+            return;
         }
-        Change::Remove => Some(Accepted { block: None, tokens: 0, edit }),
-        Change::Text(_) if preserve_system && block.role() == Role::System => None,
-        Change::Text(text) if text.trim().is_empty() && (edit.wrapper.is_none() || text != block.text()) => {
-            None
+        slot.may_cut |= stack.references && !slot.keep_lines;
+        for stage in &stack.stages {
+            if !slot.removed && slot.aged.is_none() && slot.pruned.is_none() {
+                self.run_stage(stage, block, slot);
+            }
         }
-        Change::Text(text) => {
-            let block = block
-                .with_text(text, edit.wrapper.as_ref().map(|(head, tail)| (head.as_str(), tail.as_str())));
-            let after = count_tokens(block.whole());
-            // An image's tokens are not counted, but any note is cheaper.
-            (after < tokens || block.kind() == Kind::Image).then_some(Accepted {
-                block: Some(block),
-                tokens: after,
-                edit,
-            })
-        }
+    }
+
+    fn run_stage(&mut self, stage: &Stage, block: &mut Block, slot: &mut Slot) {
+        let input = Input { block, earlier: self.earlier, keep_lines: slot.keep_lines, may_refer: self.policy.may_refer, repeated_image: self.repeated_image, intensity: stage.intensity, options: Some(&stage.options) };
+        let Ok(edit) = catch_unwind(AssertUnwindSafe(|| stage.engine.rewrite(&input))) else {
+            return self.tally.refuse(stage.engine.id(), "panicked");
+        };
+        let Some(mut edit) = edit.filter(|edit| !(edit.lossy && slot.keep_lines)) else { return };
+        let tokens = match std::mem::replace(&mut edit.change, Change::Remove) {
+            Change::Rejected(cause) => return self.tally.refuse(stage.engine.id(), &cause),
+            Change::Remove if self.removable => {
+                slot.removed = true;
+                0
+            }
+            Change::Remove => return,
+            Change::Text(_) if self.policy.preserve_system && block.role() == Role::System => return,
+            Change::Text(text) if text.trim().is_empty() && (edit.wrapper.is_none() || text != block.text()) => return,
+            Change::Text(text) => {
+                let new = block.with_text(text, edit.wrapper.as_ref().map(|(head, tail)| (head.as_str(), tail.as_str())));
+                let tokens = sent_tokens(&new, slot.nesting.as_deref());
+                // An image's tokens are not counted, but any note is cheaper.
+                if tokens >= slot.tokens && block.kind() != Kind::Image {
+                    return;
+                }
+                *block = new;
+                tokens.min(slot.tokens)
+            }
+        };
+        (slot.edited, slot.lossy) = (true, slot.lossy || edit.lossy);
+        self.tally.credit(stage.engine.id(), slot.tokens - tokens, edit);
+        slot.tokens = tokens;
+    }
+}
+
+/// A block's tokens, with the JSON around it if the client nested it.
+pub(super) fn sent_tokens(block: &Block, nesting: Option<&(String, String)>) -> usize {
+    match nesting {
+        Some((before, after)) => count_tokens(&[before, &serde_json::Value::from(block.whole()).to_string(), after].map(String::as_str).concat()),
+        None => count_tokens(block.whole()),
     }
 }

@@ -1,12 +1,15 @@
 //! [`Compressor`]: runs a plan over a request, guards the edits, remembers the turn and counts.
 
+mod budget;
 mod guard;
+mod history;
+mod ledger;
 mod memo;
 mod output;
 mod policy;
+mod prune;
 mod run;
 mod session;
-mod slot;
 mod stats;
 mod tally;
 

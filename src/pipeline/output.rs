@@ -18,7 +18,7 @@ impl Run {
         insertions: Vec<Insertion>,
     ) -> Bytes {
         let mut splice = Splice::new(&transcript.body, insertions);
-        let system_blocks = 0..self.items.first().map_or(self.blocks.len(), |first| first.start);
+        let system_blocks = 0..self.items.first().map_or(self.ledger.blocks.len(), |first| first.start);
         // The system prompt may stand before or after the history.
         let mut system = transcript.envelope.system.as_ref();
         for (at, item) in transcript.items.iter().enumerate() {
@@ -26,7 +26,7 @@ impl Run {
                 self.write_item(&mut splice, system, system_blocks.clone(), previous);
             }
             let blocks = self.items[at].clone();
-            if at > 0 && self.slots[blocks.clone()].first().is_some_and(|slot| slot.removed) {
+            if at > 0 && self.ledger.slots[blocks.clone()].first().is_some_and(|slot| slot.removed) {
                 splice.replace(transcript.items[at - 1].span.end..item.span.end, |_| {});
             } else {
                 self.write_item(&mut splice, item, blocks, previous);
@@ -39,17 +39,17 @@ impl Run {
     }
 
     fn write_item(&mut self, splice: &mut Splice<'_>, item: &Item, blocks: Range<usize>, previous: &Bytes) {
-        let changed = |at: &usize| self.slots[*at].edited || !self.slots[*at].cuts.is_empty();
+        let changed = |at: &usize| self.ledger.slots[*at].is_changed();
         let mut order: Vec<usize> = blocks.clone().filter(changed).collect();
         // Parts are in the order of their meaning, which JSON keys need not follow.
         order.sort_by_key(|at| item.parts[at - blocks.start].value.start);
         for at in order {
-            let (part, block) = (&item.parts[at - blocks.start], &self.blocks[at]);
+            let (part, block) = (&item.parts[at - blocks.start], self.ledger.block(at));
             if block.kind() == Kind::Image {
                 splice.replace_image(self.policy.terms.format, item.span.start, part, block.text());
                 continue;
             }
-            let slot = &self.slots[at];
+            let slot = &self.ledger.slots[at];
             let contents = item.span.start + part.value.start + 1..item.span.start + part.value.end - 1;
             let written = splice.replace(contents, |out| match (&slot.written, &slot.nesting) {
                 (Some(span), _) => out.extend_from_slice(&previous[span.clone()]),
@@ -62,7 +62,7 @@ impl Run {
                         .for_each(|piece| write_escaped(out, piece));
                 }
             });
-            self.slots[at].written = Some(written);
+            self.ledger.slots[at].written = Some(written);
         }
     }
 }

@@ -4,6 +4,7 @@ use super::HistoryKept;
 use super::tally::Tally;
 use crate::block::Block;
 use crate::engine::Stack;
+use crate::engine::aging::Reach;
 use crate::plan::{self, Snapshot};
 use crate::wire::Envelope;
 use crate::{CacheStrategy, Config, Format, Mode, Plan, Step};
@@ -53,10 +54,21 @@ pub(super) struct Phase {
     pub(super) stack: Stack,
 }
 
+/// A step of the context budget's ladder.
+pub(super) struct Rung {
+    pub(super) engine: String,
+    pub(super) stack: Stack,
+}
+
 pub(super) struct Policy {
     pub(super) terms: Terms,
     /// The plan's own phase, then the auto-trigger's.
     pub(super) phases: Vec<Phase>,
+    pub(super) ladder: Vec<Rung>,
+    /// The size past which a step is forced.
+    pub(super) limit: Option<usize>,
+    /// Thinking signatures forbid any change to what was sent before.
+    pub(super) history_is_bound: bool,
     pub(super) history_kept: Option<HistoryKept>,
     pub(super) asks_context_editing: bool,
     pub(super) may_refer: bool,
@@ -66,59 +78,59 @@ pub(super) struct Policy {
 impl Policy {
     pub(super) fn new(snapshot: &Snapshot, terms: Terms, tally: &mut Tally) -> Self {
         let config = &snapshot.config;
-        let binds = plan::binds_prefix(
-            &config.models,
-            &terms.model,
-            matches!(terms.format, Format::Anthropic | Format::Converse),
-        );
+        let binds = plan::binds_prefix(&config.models, &terms.model, matches!(terms.format, Format::Anthropic | Format::Converse));
         let downgrades = terms.provider_caches && config.cache_strategy == CacheStrategy::Downgrade;
-        let mut history_kept = None;
+        let (mut history_kept, mut wanted_age) = (None, false);
+        let mut build = |steps: &[Step], may_age: bool| {
+            let mut stack = Stack::default();
+            for step in steps {
+                snapshot.install(step, &terms.plan.language_packs, &terms.model, &mut stack).unwrap_or_else(|cause| tally.warn(cause));
+            }
+            if let Some(aging) = stack.aging.take_if(|_| binds || !may_age) {
+                history_kept = Some(if binds { HistoryKept::SignaturesBindPrefix } else { HistoryKept::CacheDowngrade });
+                wanted_age |= aging.reach > Reach::Superseded;
+            }
+            stack
+        };
         let plans = [Some(&terms.plan), terms.plan.trigger.as_ref().map(|trigger| &trigger.plan)];
-        let phases: Vec<Phase> = (plans.into_iter().flatten())
-            .map(|plan| {
-                let downgraded = (downgrades && matches!(plan.mode, Mode::Aggressive | Mode::Ultra))
-                    .then(|| snapshot.steps_of(Mode::Standard));
-                let mut stack = build(snapshot, downgraded.as_ref().unwrap_or(&plan.steps), &terms, tally);
-                if (binds || downgrades) && (stack.aging.take().is_some() || downgraded.is_some()) {
-                    history_kept = Some(if binds {
-                        HistoryKept::SignaturesBindPrefix
-                    } else {
-                        HistoryKept::CacheDowngrade
-                    });
-                }
-                Phase { mode: if downgraded.is_some() { Mode::Standard } else { plan.mode }, stack }
-            })
-            .collect();
-        let asks_context_editing = config.context_editing.enabled
-            && terms.format == Format::Anthropic
-            && history_kept == Some(HistoryKept::SignaturesBindPrefix);
-        let may_refer = !terms.server_trims && !asks_context_editing;
+        let mut phases = Vec::new();
+        for plan in plans.into_iter().flatten() {
+            let stack = build(&plan.steps, !downgrades);
+            phases.push(match plan.mode {
+                Mode::Aggressive | Mode::Ultra if downgrades => Phase { mode: Mode::Standard, stack: build(&snapshot.steps_of(Mode::Standard), false) },
+                mode => Phase { mode, stack },
+            });
+        }
+        let is_new = |step: &Step| step.intensity.is_some() || !terms.plan.steps.iter().any(|own| own.engine == step.engine);
+        let steps = terms.target.map(|_| config.context_budget.ladder()).unwrap_or_default();
+        let ladder = steps.into_iter().filter(is_new).map(|step| Rung { stack: build(std::slice::from_ref(&step), true), engine: step.engine }).collect();
+        phases.iter().flat_map(|phase| &phase.stack.stages).for_each(|stage| _ = tally.account(stage.engine.id()));
+
+        let ages = phases.iter().any(|phase| phase.stack.aging.as_ref().is_some_and(|aging| aging.reach > Reach::Superseded));
+        // The answer needs room too, but its limit differs between requests of one conversation.
+        let window = ages.then(|| plan::context_window(&config.models, &terms.model)).flatten().map(|window| window / 10 * 9);
+        let asks_context_editing = config.context_editing.enabled && terms.format == Format::Anthropic && binds && wanted_age;
         Self {
+            limit: terms.target.or(window),
+            history_is_bound: binds,
+            may_refer: !terms.server_trims && !asks_context_editing,
             preserve_system: config.preserves_system(terms.provider_caches),
             terms,
             phases,
+            ladder,
             history_kept,
             asks_context_editing,
-            may_refer,
         }
+    }
+
+    pub(super) fn stacks(&self) -> impl Iterator<Item = &Stack> {
+        self.phases.iter().map(|phase| &phase.stack).chain(self.ladder.iter().map(|rung| &rung.stack))
     }
 
     /// The phase of a block whose original prefix, itself included, has `tokens`.
     pub(super) fn phase_at(&self, tokens: usize) -> usize {
         usize::from(self.terms.plan.trigger.as_ref().is_some_and(|trigger| tokens >= trigger.tokens))
     }
-}
-
-pub(super) fn build(snapshot: &Snapshot, steps: &[Step], terms: &Terms, tally: &mut Tally) -> Stack {
-    let mut stack = Stack::default();
-    for step in steps {
-        if let Err(cause) = snapshot.install(step, &terms.plan.language_packs, &terms.model, &mut stack) {
-            tally.warn(cause);
-        }
-    }
-    stack.warnings.drain(..).for_each(|warning| tally.warn(warning));
-    stack.stages.iter().for_each(|stage| _ = tally.account(stage.engine.id()));
-    stack
 }
 
 pub(super) fn is_exempt(config: &Config, block: &Block) -> bool {

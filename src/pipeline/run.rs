@@ -8,31 +8,31 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::guard;
+use super::budget::Pressure;
+use super::guard::Guard;
+use super::history::History;
+use super::ledger::{Ledger, Slot};
 use super::policy::{self, Policy, Terms};
-use super::slot::Slot;
 use super::tally::Tally;
-use crate::block::{Block, Kind, Role};
-use crate::count_tokens;
-use crate::engine::Input;
-use crate::engine::references::{Linker, Target};
+use crate::block::{Kind, Role};
+use crate::engine::references::Linker;
 use crate::plan::Snapshot;
 use crate::wire::{Conversation, Decoded, Item, Transcript};
-
-const REFERENCES: &str = "session-dedup";
 
 pub(super) struct Run {
     pub(super) snapshot: Arc<Snapshot>,
     pub(super) policy: Policy,
     pub(super) tally: Tally,
-    pub(super) blocks: Vec<Block>,
-    pub(super) slots: Vec<Slot>,
+    pub(super) ledger: Ledger,
+    pub(super) history: History,
+    pub(super) pressure: Pressure,
     /// The blocks of each item of the history. Those of the system prompt come before the first.
     pub(super) items: Vec<Range<usize>>,
-    pub(super) turn: usize,
+    /// The tokens of the tool definitions.
+    pub(super) fixed_tokens: usize,
     conversation: Conversation,
-    linker: Linker,
     after_reply: bool,
+    /// The place of each distinct image among them.
     images: HashMap<blake3::Hash, usize>,
     /// For each call whose latest result lost lines, that call's number and turn.
     shortened: HashMap<u64, (usize, usize)>,
@@ -45,96 +45,91 @@ impl Run {
         let policy = Policy::new(&snapshot, terms, &mut tally);
         let mut conversation = Conversation::default();
         tally.original = conversation.tokens_in(transcript.text(transcript.envelope.tools.clone()));
+        let links = policy.may_refer && policy.stacks().any(|stack| stack.references);
         let mut run = Self {
             snapshot,
             policy,
+            fixed_tokens: tally.original,
             tally,
-            blocks: Vec::new(),
-            slots: Vec::new(),
+            ledger: Ledger { linker: links.then(Linker::default), ..Ledger::default() },
+            history: History::default(),
+            pressure: Pressure::default(),
             items: Vec::new(),
-            turn: 0,
             conversation,
-            linker: Linker::default(),
             after_reply: false,
             images: HashMap::new(),
             shortened: HashMap::new(),
             text_bytes: 0,
         };
         if let Some(system) = &transcript.envelope.system {
-            run.push_blocks(transcript, system, false);
+            run.push_item(transcript, system, false);
         }
         run
+    }
+
+    /// How many replies the model has given.
+    pub(super) fn turn(&self) -> usize {
+        self.history.turn_starts.len()
     }
 
     /// Takes in the items that are new.
     pub(super) fn advance(&mut self, transcript: &Transcript) {
         for item in &transcript.items[self.items.len()..] {
-            let is_reply = item.role == Role::Assistant;
-            self.turn += usize::from(is_reply && !self.after_reply);
+            let (is_reply, start) = (item.role == Role::Assistant, self.ledger.blocks.len());
+            if is_reply && !self.after_reply {
+                self.history.turn_starts.push(start);
+            } else if !is_reply && self.after_reply && let Some(aging) = &self.policy.phases[self.policy.phase_at(self.tally.original)].stack.aging {
+                self.history.pace(&mut self.ledger, aging, &mut self.tally);
+            }
             let removable = item.parts.len() == 1 && !self.items.is_empty() && !self.after_reply;
             self.after_reply = is_reply;
-            let blocks = self.push_blocks(transcript, item, removable);
-            self.items.push(blocks);
+            self.push_item(transcript, item, removable);
+            self.items.push(start..self.ledger.blocks.len());
+            self.fit(start);
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        // Calls, cuts and the maps, taken as a fixed amount for each block.
-        self.text_bytes
-            + self.linker.bytes()
-            + self.blocks.capacity() * (size_of::<Block>() + size_of::<Slot>() + 256)
+        // Calls, cuts, summaries and the maps, taken as a fixed amount for each block.
+        self.text_bytes + self.ledger.linker.as_ref().map_or(0, Linker::bytes) + self.ledger.slots.capacity() * (size_of::<Slot>() + 512)
     }
 
-    fn push_blocks(&mut self, transcript: &Transcript, item: &Item, removable: bool) -> Range<usize> {
-        let (raw, start) = (transcript.text(item.span.clone()), self.blocks.len());
+    fn push_item(&mut self, transcript: &Transcript, item: &Item, removable: bool) {
+        let raw = transcript.text(item.span.clone());
         let mut decoded = Vec::with_capacity(item.parts.len());
         self.conversation.decode(raw, item.role, &item.parts, |block| decoded.push(block));
         for (decoded, part) in decoded.into_iter().zip(&item.parts) {
             self.push_block(decoded, &raw[part.value.clone()], removable);
         }
-        start..self.blocks.len()
     }
 
     fn push_block(&mut self, Decoded { mut block, tokens, nesting }: Decoded, raw: &str, removable: bool) {
         self.tally.original += tokens;
-        let phase = self.policy.phase_at(self.tally.original);
-        let mut slot = Slot {
-            turn: self.turn,
-            phase,
-            original_tokens: tokens,
-            tokens,
-            nesting,
-            exempt: policy::is_exempt(&self.snapshot.config, &block),
-            ..Slot::default()
-        };
-        let call =
-            block.call().filter(|_| block.kind() == Kind::Result).map(|call| (call.identity, call.number));
+        let turn = self.turn();
+        let mut slot = Slot::new(turn, self.policy.phase_at(self.tally.original), tokens);
+        (slot.nesting, slot.exempt) = (nesting, policy::is_exempt(&self.snapshot.config, &block));
+        let call = block.call().filter(|_| block.kind() == Kind::Result).map(|call| (call.identity, call.number));
         if let Some((identity, number)) = call {
-            let follows = |&(earlier, turn): &(usize, usize)| {
-                earlier != number && (earlier + 1 == number || turn + 1 == self.turn)
-            };
+            let follows = |&(earlier, then): &(usize, usize)| earlier != number && (earlier + 1 == number || then + 1 == turn);
             slot.keep_lines = self.shortened.get(&identity).is_some_and(follows);
         }
         if block.kind() == Kind::Compaction {
             self.images.clear();
         }
-        if matches!(block.kind(), Kind::Text | Kind::Result | Kind::Image) && !slot.exempt {
-            let compares = block.kind() == Kind::Image
-                && !raw.is_empty()
-                && self.policy.phases.iter().any(|phase| phase.stack.compares_images);
-            let repeated_image = compares.then(|| self.earlier_image(raw)).flatten();
-            block = self.rewrite(block, &mut slot, repeated_image, removable);
+        let compares = block.kind() == Kind::Image && !raw.is_empty() && self.policy.stacks().any(|stack| stack.compares_images);
+        let repeated_image = compares.then(|| self.earlier_image(raw)).flatten();
+        let own = &self.policy.phases[slot.phase].stack;
+        let mut guard = Guard { policy: &self.policy, tally: &mut self.tally, earlier: &self.ledger.blocks, repeated_image, removable };
+        for stack in [own].into_iter().chain(self.policy.ladder[..self.pressure.climbed].iter().map(|rung| &rung.stack)) {
+            guard.run(stack, &mut block, &mut slot);
         }
-        self.text_bytes +=
-            block.whole().len() + block.command().map_or(0, |command| 2 * command.line().len());
-        self.blocks.push(block);
-        self.slots.push(slot);
-        let at = self.blocks.len() - 1;
-        self.link(at);
-        if let Some((identity, number)) =
-            call.filter(|_| self.slots[at].lossy || !self.slots[at].cuts.is_empty())
-        {
-            self.shortened.insert(identity, (number, self.turn));
+        self.text_bytes += block.whole().len() + block.command().map_or(0, |command| 2 * command.line().len());
+        self.ledger.push(block, slot);
+        if let Some(aging) = &own.aging {
+            self.history.note(&self.ledger, aging);
+        }
+        if let Some((identity, number)) = call.filter(|_| self.ledger.slots.last().is_some_and(|slot| slot.lossy || !slot.cuts.is_empty())) {
+            self.shortened.insert(identity, (number, turn));
         }
     }
 
@@ -143,70 +138,15 @@ impl Run {
         self.images.try_insert(blake3::hash(data.as_bytes()), next).err().map(|known| *known.entry.get())
     }
 
-    fn rewrite(
-        &mut self,
-        mut block: Block,
-        slot: &mut Slot,
-        repeated_image: Option<usize>,
-        removable: bool,
-    ) -> Block {
-        // Nested text is measured bare, though it is sent with its escapes.
-        let mut tokens = if slot.nesting.is_some() { count_tokens(block.whole()) } else { slot.tokens };
-        for stage in &self.policy.phases[slot.phase].stack.stages {
-            let input = Input {
-                block: &block,
-                earlier: &self.blocks,
-                keep_lines: slot.keep_lines,
-                may_refer: self.policy.may_refer,
-                repeated_image,
-                intensity: stage.intensity,
-                options: Some(&stage.options),
-            };
-            let Some(accepted) =
-                guard::run(&*stage.engine, &input, tokens, self.policy.preserve_system, &mut self.tally)
-                    .filter(|accepted| accepted.block.is_some() || removable)
-            else {
-                continue;
-            };
-            tokens = accepted.tokens;
-            let sent = match (&slot.nesting, &accepted.block) {
-                (Some(nesting), Some(new)) => count_tokens(
-                    &[&*nesting.0, &serde_json::Value::from(new.whole()).to_string(), &nesting.1].concat(),
-                ),
-                _ => tokens,
-            };
-            let saved = slot.tokens.saturating_sub(sent);
-            slot.tokens -= saved;
-            slot.edited = true;
-            slot.lossy |= accepted.edit.lossy;
-            self.tally.credit(stage.engine.id(), saved, accepted.edit);
-            slot.removed = accepted.block.is_none();
-            let Some(new) = accepted.block else { break };
-            block = new;
+    /// Takes the budget's next rung into use, for the blocks from `first` on and all later ones.
+    pub(super) fn climb(&mut self, first: usize) {
+        let stack = &self.policy.ladder[self.pressure.climbed].stack;
+        self.pressure.climbed += 1;
+        for at in first..self.ledger.blocks.len() {
+            let (earlier, rest) = self.ledger.blocks.split_at_mut(at);
+            let mut guard = Guard { policy: &self.policy, tally: &mut self.tally, earlier, repeated_image: None, removable: false };
+            guard.run(stack, &mut rest[0], &mut self.ledger.slots[at]);
         }
-        block
-    }
-
-    fn link(&mut self, at: usize) {
-        let (block, slot) = (&self.blocks[at], &self.slots[at]);
-        if !self.policy.may_refer || !self.policy.phases.iter().any(|phase| phase.stack.references) {
-            return;
-        }
-        if block.kind() == Kind::Compaction {
-            self.linker.compact(at);
-        }
-        let Some(call) = block.call() else { return };
-        let target = Target {
-            block: at,
-            position: call.number,
-            may_cut: self.policy.phases[slot.phase].stack.references && !slot.exempt && !slot.keep_lines,
-        };
-        let cuts = self.linker.link(&target, |at| &self.blocks[at]);
-        self.slots[at].cuts = cuts;
-        if !self.slots[at].cuts.is_empty() {
-            let account = self.tally.account(REFERENCES);
-            account.saved += self.slots[at].referred();
-            account.used("back-reference");
-        }
+        self.ledger.relink(first);
     }
 }

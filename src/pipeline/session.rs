@@ -8,6 +8,7 @@ use super::policy::Terms;
 use super::run::Run;
 use super::{Compressed, Reason, Request, Stats};
 use crate::block::{Kind, Role};
+use crate::engine::aging::Aging;
 use crate::engine::styles;
 use crate::json::Unreadable;
 use crate::plan::{self, Snapshot};
@@ -47,7 +48,7 @@ impl Session {
         let excluded = names.iter().any(|name| plan::matches_any(&config.exclusions, name));
         let terms = Terms::new(
             &config,
-            if excluded { Plan::default() } else { plan },
+            if excluded { Plan::OFF } else { plan },
             request.endpoint.format,
             provider,
             model,
@@ -89,7 +90,7 @@ impl Run {
     fn style_instruction(&self) -> Option<String> {
         let chosen = Some(&self.policy.terms.plan.styles).filter(|styles| !styles.is_empty())?;
         let opening = || {
-            self.blocks
+            self.ledger.blocks
                 .iter()
                 .take_while(|block| block.role() != Role::Assistant)
                 .filter(|block| block.kind() == Kind::Text)
@@ -108,25 +109,30 @@ impl Run {
         )
     }
 
-    fn stats(&self, style_tokens: Option<usize>) -> Stats {
-        let terms = &self.policy.terms;
-        let phase = self.slots.last().map_or(0, |slot| slot.phase);
-        let plan =
-            terms.plan.trigger.as_ref().filter(|_| phase > 0).map_or(&terms.plan, |trigger| &trigger.plan);
-        let newest = self.slots.iter().rev().take_while(|slot| slot.turn == self.turn);
+    fn stats(&mut self, style_tokens: Option<usize>) -> Stats {
+        let (terms, ledger) = (&self.policy.terms, &self.ledger);
+        let phase = ledger.slots.last().map_or(0, |slot| slot.phase);
+        let plan = terms.plan.trigger.as_ref().filter(|_| phase > 0).map_or(&terms.plan, |trigger| &trigger.plan);
+        let climbed = &self.policy.ladder[..self.pressure.climbed];
+        let stacks = climbed.iter().map(|rung| &rung.stack).chain([&self.policy.phases[phase].stack]);
+        let aging = stacks.filter_map(|stack| stack.aging.as_ref()).max_by_key(|aging| aging.reach);
+        let raised = plan.mode == Mode::Off && !climbed.is_empty();
+        let newest = ledger.slots.iter().rev().take_while(|slot| slot.turn == self.turn());
         let mut stats = Stats {
-            mode: self.policy.phases[phase].mode,
-            source: if phase > 0 { Source::AutoTrigger } else { plan.source },
+            mode: if raised { Mode::Stacked } else { self.policy.phases[phase].mode },
+            source: if raised { Source::AutoTrigger } else { plan.source },
             compression_combo_id: plan.combo_id.clone(),
             history_kept: self.policy.history_kept,
+            aging_steps: self.history.steps,
+            ultra_tier: aging.and_then(Aging::word_scorer),
             model: Some(terms.model.clone()).filter(|model| !model.is_empty()),
-            newest_tokens_saved: newest
-                .map(|slot| slot.original_tokens - slot.tokens + slot.referred())
-                .sum(),
+            newest_tokens_saved: newest.map(|slot| slot.original_tokens.saturating_sub(slot.sent())).sum(),
             ..Stats::default()
         };
+        self.tally.settle(self.fixed_tokens + ledger.size(), aging.map(Aging::id), ledger.referred);
         self.tally.report(style_tokens.unwrap_or(0), &mut stats);
         stats.techniques_used.extend(style_tokens.map(|_| "output-styles".into()));
+        stats.context_budget = self.budget_stats(stats.original_tokens, stats.compressed_tokens);
         stats
     }
 }

@@ -7,11 +7,13 @@ use crate::engine::{Edit, RawOutputPointer};
 
 /// Enough to say what is wrong without growing with the conversation.
 const MAX_WARNINGS: usize = 16;
+const REFERENCES: &str = "session-dedup";
 
 #[derive(Default)]
 pub(super) struct Account {
     engine: String,
-    pub(super) saved: usize,
+    saved: usize,
+    ages: bool,
     techniques: Vec<Cow<'static, str>>,
     rules: Vec<Cow<'static, str>>,
 }
@@ -66,6 +68,24 @@ impl Tally {
     pub(super) fn refuse(&mut self, engine: &str, cause: &str) {
         self.refused = true;
         self.warn(format!("{engine}: {cause}"));
+    }
+
+    /// Aging and references are made again and again, so their savings are stated, not added up.
+    pub(super) fn settle(&mut self, sent: usize, aging: Option<&str>, referred: usize) {
+        self.accounts.retain(|account| account.engine != REFERENCES);
+        // The budget may have handed the work from one aging engine to a harder one.
+        self.accounts.iter_mut().filter(|account| account.ages).for_each(|account| account.saved = 0);
+        let edited: usize = self.accounts.iter().map(|account| account.saved).sum();
+        if let Some(aging) = aging {
+            let saved = self.original.saturating_sub(edited + referred + sent);
+            let account = self.account(aging);
+            (account.saved, account.ages) = (saved, true);
+        }
+        if referred > 0 {
+            let account = self.account(REFERENCES);
+            account.saved = referred;
+            account.used("back-reference");
+        }
     }
 
     pub(super) fn report(&self, added: usize, stats: &mut Stats) {

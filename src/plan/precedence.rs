@@ -53,7 +53,7 @@ impl Route {
 }
 
 /// The engines for a request, and why.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
     /// The mode.
@@ -72,6 +72,10 @@ pub struct Plan {
     pub trigger: Option<Box<Trigger>>,
     /// Whether the context budget applies.
     pub budgeted: bool,
+}
+
+impl Plan {
+    pub(crate) const OFF: Self = Self { mode: Mode::Off, source: Source::Off, steps: Vec::new(), combo_id: None, language_packs: Vec::new(), styles: Vec::new(), trigger: None, budgeted: false };
 }
 
 /// A plan for each block whose original prefix, itself included, reaches `tokens`.
@@ -93,7 +97,7 @@ impl Planner<'_> {
     pub(super) fn resolve(&self, header: Option<&str>, route: Option<&Route>) -> Plan {
         let config = self.config;
         if !config.enabled {
-            return Plan::default();
+            return Plan::OFF;
         }
         let chosen = (header
             .and_then(|header| self.by_header(header.trim()))
@@ -129,7 +133,7 @@ impl Planner<'_> {
     fn by_header(&self, value: &str) -> Option<Plan> {
         let lower = value.to_lowercase();
         match lower.strip_prefix("engine:").map(str::trim) {
-            _ if lower == "off" => Some(Plan::default()),
+            _ if lower == "off" => Some(Plan::OFF),
             _ if lower == "default" => Some(self.by_default()),
             Some(name) => {
                 let id = self
@@ -156,7 +160,7 @@ impl Planner<'_> {
     fn by_route(&self, route: &Route) -> Option<Plan> {
         let mode = route.mode.or_else(|| self.config.combo_overrides.get(&route.id).copied());
         let spelled =
-            route.pipeline.clone().map(|steps| Plan { mode: Mode::Stacked, steps, ..Plan::default() });
+            route.pipeline.clone().map(|steps| Plan { mode: Mode::Stacked, steps, ..Plan::OFF });
         let assigned = route.combo.as_ref().and_then(|id| self.config.combo(id)).map(of_combo);
         spelled
             .or(assigned)
@@ -198,7 +202,7 @@ impl Planner<'_> {
     /// One engine gives its mode; several are stacked by priority, with `safe`.
     fn of_engines(&self, mut ids: Vec<&str>) -> Plan {
         if ids.is_empty() {
-            return Plan::default();
+            return Plan::OFF;
         }
         let without_safe =
             self.config.engines.get("safe").is_some_and(|toggle| toggle.enabled == Some(false));
@@ -210,7 +214,7 @@ impl Planner<'_> {
         };
         ids.extend((!without_safe).then_some("safe"));
         ids.sort_by_key(|id| self.registry.priority(id));
-        Plan { mode, steps: ids.into_iter().map(Step::new).collect(), ..Plan::default() }
+        Plan { mode, steps: ids.into_iter().map(Step::new).collect(), ..Plan::OFF }
     }
 
     pub(super) fn of_mode(&self, mode: Mode) -> Plan {
@@ -224,13 +228,13 @@ impl Planner<'_> {
         };
         match (mode, &config.stacked_pipeline, combo()) {
             (Mode::Stacked, Some(steps), _) if !steps.is_empty() => {
-                Plan { mode, steps: steps.clone(), ..Plan::default() }
+                Plan { mode, steps: steps.clone(), ..Plan::OFF }
             }
             (Mode::Stacked, _, Some(combo)) => of_combo(combo),
             _ => Plan {
                 mode,
                 steps: mode.engines().iter().copied().map(Step::new).collect(),
-                ..Plan::default()
+                ..Plan::OFF
             },
         }
     }
@@ -247,6 +251,6 @@ fn of_combo(combo: &Combo) -> Plan {
         combo_id: Some(combo.id.clone()),
         language_packs: combo.language_packs.clone(),
         styles: if combo.output_mode { terse_prose(combo.output_mode_intensity) } else { Vec::new() },
-        ..Plan::default()
+        ..Plan::OFF
     }
 }

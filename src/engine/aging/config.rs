@@ -62,6 +62,9 @@ pub struct AggressiveConfig {
     pub max_tokens_per_message: usize,
     /// A block is aged only if that saves this share of it.
     pub min_savings_threshold: f64,
+    /// Waits with each rewrite until it has paid for the cache that it breaks. Without that, history
+    /// changes on most turns, which is only cheaper where nothing is cached.
+    pub paced: bool,
 }
 
 impl Default for AggressiveConfig {
@@ -72,6 +75,7 @@ impl Default for AggressiveConfig {
             summarizer_enabled: true,
             max_tokens_per_message: 2048,
             min_savings_threshold: 0.05,
+paced: true,
         }
     }
 }

@@ -74,7 +74,7 @@ fn write(value: Value<'_>, out: &mut String) {
     }
 }
 
-fn write_list<T>(
+pub(in crate::engine) fn write_list<T>(
     (open, close): (char, char),
     items: impl Iterator<Item = T>,
     out: &mut String,
