@@ -15,8 +15,12 @@ impl Fence {
         let length = line.iter().take_while(|byte| Some(**byte) == mark).count();
         let was_open = self.open.is_some();
         self.open = match self.open {
-            Some((opener, least)) => self.open.filter(|_| mark != Some(opener) || length < least || length < line.len()),
-            None => mark.filter(|_| length >= 3 && !line[length..].contains(&b'`')).map(|mark| (mark, length)),
+            Some((opener, least)) => {
+                self.open.filter(|_| mark != Some(opener) || length < least || length < line.len())
+            }
+            None => {
+                mark.filter(|_| length >= 3 && !line[length..].contains(&b'`')).map(|mark| (mark, length))
+            }
         };
         was_open || self.open.is_some()
     }

@@ -35,7 +35,13 @@ fn sweeps(reach: Reach) -> Vec<Sweep> {
     match reach {
         Reach::Superseded => Vec::new(),
         Reach::Aggressive => vec![sweep(Tier::FullSummary, false, false), sweep(Tier::Masked, false, false)],
-        Reach::Ultra => vec![sweep(Tier::FullSummary, false, false), sweep(Tier::Pruned, false, false), sweep(Tier::FullSummary, true, false), sweep(Tier::Pruned, true, false), sweep(Tier::Pruned, true, true)],
+        Reach::Ultra => vec![
+            sweep(Tier::FullSummary, false, false),
+            sweep(Tier::Pruned, false, false),
+            sweep(Tier::FullSummary, true, false),
+            sweep(Tier::Pruned, true, false),
+            sweep(Tier::Pruned, true, true),
+        ],
     }
 }
 
@@ -56,12 +62,25 @@ impl Run {
         let mut goal = full;
         while self.ledger.size() > goal {
             let phase = self.ledger.slots.last().map_or(0, |slot| slot.phase);
-            let stacks = self.policy.ladder[..self.pressure.climbed].iter().map(|rung| &rung.stack).chain([&self.policy.phases[phase].stack]);
-            if let Some(aging) = stacks.filter_map(|stack| stack.aging.as_ref()).max_by_key(|aging| aging.reach).filter(|aging| aging.reach > Reach::Superseded) {
+            let stacks = self.policy.ladder[..self.pressure.climbed]
+                .iter()
+                .map(|rung| &rung.stack)
+                .chain([&self.policy.phases[phase].stack]);
+            if let Some(aging) = stacks
+                .filter_map(|stack| stack.aging.as_ref())
+                .max_by_key(|aging| aging.reach)
+                .filter(|aging| aging.reach > Reach::Superseded)
+            {
                 goal = roomy;
                 for sweep in sweeps(aging.reach) {
                     let cursor = self.pressure.cursors.entry(sweep).or_default();
-                    let mut cutter = Cutter { ledger: &mut self.ledger, history: &mut self.history, tally: &mut self.tally, aging, sweep };
+                    let mut cutter = Cutter {
+                        ledger: &mut self.ledger,
+                        history: &mut self.history,
+                        tally: &mut self.tally,
+                        aging,
+                        sweep,
+                    };
                     cutter.cut_to(if sweep.recent { full } else { roomy }, cursor);
                 }
             }
@@ -90,7 +109,10 @@ impl Run {
             target,
             headroom_before: headroom(original),
             headroom_after: headroom(compressed),
-            stages_applied: self.policy.ladder[..self.pressure.climbed].iter().map(|rung| rung.engine.clone()).collect(),
+            stages_applied: self.policy.ladder[..self.pressure.climbed]
+                .iter()
+                .map(|rung| rung.engine.clone())
+                .collect(),
             fit: compressed <= target,
             uncut: (compressed > target).then_some(uncut),
         })
@@ -133,8 +155,17 @@ impl Cutter<'_> {
         let may_age = |&at: &usize| {
             let (block, slot) = (&ledger.blocks[at], &ledger.slots[at]);
             let spared = if self.sweep.instructions { is_users_answer(block) } else { is_instruction(block) };
-            !spared && !slot.exempt && slot.tier < tier && slot.tokens >= MIN_TOKENS && self.aging.covers(block)
+            !spared
+                && !slot.exempt
+                && slot.tier < tier
+                && slot.tokens >= MIN_TOKENS
+                && self.aging.covers(block)
         };
-        blocks.filter(may_age).filter_map(|at| Some((at, history::age(ledger, at, self.aging, tier, self.history.is_superseded(at))?))).collect()
+        blocks
+            .filter(may_age)
+            .filter_map(|at| {
+                Some((at, history::age(ledger, at, self.aging, tier, self.history.is_superseded(at))?))
+            })
+            .collect()
     }
 }

@@ -32,7 +32,15 @@ impl Guard<'_> {
     }
 
     fn run_stage(&mut self, stage: &Stage, block: &mut Block, slot: &mut Slot) {
-        let input = Input { block, earlier: self.earlier, keep_lines: slot.keep_lines, may_refer: self.policy.may_refer, repeated_image: self.repeated_image, intensity: stage.intensity, options: Some(&stage.options) };
+        let input = Input {
+            block,
+            earlier: self.earlier,
+            keep_lines: slot.keep_lines,
+            may_refer: self.policy.may_refer,
+            repeated_image: self.repeated_image,
+            intensity: stage.intensity,
+            options: Some(&stage.options),
+        };
         let Ok(edit) = catch_unwind(AssertUnwindSafe(|| stage.engine.rewrite(&input))) else {
             return self.tally.refuse(stage.engine.id(), "panicked");
         };
@@ -45,9 +53,16 @@ impl Guard<'_> {
             }
             Change::Remove => return,
             Change::Text(_) if self.policy.preserve_system && block.role() == Role::System => return,
-            Change::Text(text) if text.trim().is_empty() && (edit.wrapper.is_none() || text != block.text()) => return,
+            Change::Text(text)
+                if text.trim().is_empty() && (edit.wrapper.is_none() || text != block.text()) =>
+            {
+                return;
+            }
             Change::Text(text) => {
-                let new = block.with_text(text, edit.wrapper.as_ref().map(|(head, tail)| (head.as_str(), tail.as_str())));
+                let new = block.with_text(
+                    text,
+                    edit.wrapper.as_ref().map(|(head, tail)| (head.as_str(), tail.as_str())),
+                );
                 let tokens = sent_tokens(&new, slot.nesting.as_deref());
                 // An image's tokens are not counted, but any note is cheaper.
                 if tokens >= slot.tokens && block.kind() != Kind::Image {
@@ -66,7 +81,11 @@ impl Guard<'_> {
 /// A block's tokens, with the JSON around it if the client nested it.
 pub(super) fn sent_tokens(block: &Block, nesting: Option<&(String, String)>) -> usize {
     match nesting {
-        Some((before, after)) => count_tokens(&[before, &serde_json::Value::from(block.whole()).to_string(), after].map(String::as_str).concat()),
+        Some((before, after)) => count_tokens(
+            &[before, &serde_json::Value::from(block.whole()).to_string(), after]
+                .map(String::as_str)
+                .concat(),
+        ),
         None => count_tokens(block.whole()),
     }
 }

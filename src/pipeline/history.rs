@@ -63,7 +63,11 @@ impl History {
         let by_age = (aging.reach > Reach::Superseded && !is_instruction(block)).then_some(at);
         for at in superseded.iter().copied().chain(by_age) {
             let slot = &ledger.slots[at];
-            if !slot.exempt && slot.tier < aging.last_tier() && slot.tokens >= MIN_TOKENS && aging.covers(&ledger.blocks[at]) {
+            if !slot.exempt
+                && slot.tier < aging.last_tier()
+                && slot.tokens >= MIN_TOKENS
+                && aging.covers(&ledger.blocks[at])
+            {
                 self.watched.insert(at, slot.tier);
             }
         }
@@ -77,13 +81,19 @@ impl History {
     pub(super) fn pace(&mut self, ledger: &mut Ledger, aging: &Aging, tally: &mut Tally) {
         self.find_changes(ledger, aging);
         // The reply is not cached yet, so a step does not add to its price.
-        let cached = self.turn_starts.last().and_then(|&reply| ledger.sent_from(reply).first()).map_or(ledger.size(), |&reply| ledger.slots[reply].offset);
-        let gains: Vec<i64> = self.waiting.iter().map(|(&at, change)| self.gain(ledger, at, change)).collect();
+        let cached = self
+            .turn_starts
+            .last()
+            .and_then(|&reply| ledger.sent_from(reply).first())
+            .map_or(ledger.size(), |&reply| ledger.slots[reply].offset);
+        let gains: Vec<i64> =
+            self.waiting.iter().map(|(&at, change)| self.gain(ledger, at, change)).collect();
         let (mut rent, mut gained, mut best) = (0, 0, None);
         for ((&at, change), gain) in self.waiting.iter_mut().zip(gains).rev() {
             change.rent += READ * gain;
             (rent, gained) = (rent + change.rent, gained + gain);
-            let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0) * (REWRITE as f64 * knob("K", 1.)) as i64;
+            let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0)
+                * (REWRITE as f64 * knob("K", 1.)) as i64;
             if gained > 0 && rent >= price && best.is_none_or(|(_, surplus)| rent - price >= surplus) {
                 best = Some((at, rent - price));
             }
@@ -97,7 +107,8 @@ impl History {
     /// References into a block that changes turn back into text, unless their own block changes too.
     fn gain(&self, ledger: &Ledger, at: usize, change: &Change) -> i64 {
         let slot = &ledger.slots[at];
-        let released: usize = slot.cuts.iter().filter(|cut| self.waiting.contains_key(&cut.lender)).map(|cut| cut.saved).sum();
+        let released: usize =
+            slot.cuts.iter().filter(|cut| self.waiting.contains_key(&cut.lender)).map(|cut| cut.saved).sum();
         (slot.sent() + released) as i64 - change.tokens() as i64 - slot.lent as i64
     }
 
@@ -108,7 +119,13 @@ impl History {
         self.watched.retain(|&at, tried| {
             let (slot, (used, edited)) = (&ledger.slots[at], last_use(at));
             let superseded = self.superseded.contains(&at);
-            let standing = Standing { age: now - slot.turn, idle: now - used.max(slot.turn), superseded, edited, tokens: slot.tokens };
+            let standing = Standing {
+                age: now - slot.turn,
+                idle: now - used.max(slot.turn),
+                superseded,
+                edited,
+                tokens: slot.tokens,
+            };
             let tier = aging.tier(&ledger.blocks[at], standing);
             if tier > slot.tier.max(*tried) {
                 *tried = tier;
@@ -118,8 +135,14 @@ impl History {
         });
         let turn_starts = &self.turn_starts;
         self.watched_turns.retain(|&turn| {
-            let Some(blocks) = turn_starts.get(turn).map(|&end| turn_starts[turn - 1]..end) else { return true };
-            let views = blocks.clone().filter(|&at| ledger.blocks[at].is_exact() && ledger.slots[at].tokens >= 4 * MIN_TOKENS && !self.superseded.contains(&at));
+            let Some(blocks) = turn_starts.get(turn).map(|&end| turn_starts[turn - 1]..end) else {
+                return true;
+            };
+            let views = blocks.clone().filter(|&at| {
+                ledger.blocks[at].is_exact()
+                    && ledger.slots[at].tokens >= 4 * MIN_TOKENS
+                    && !self.superseded.contains(&at)
+            });
             let used = views.map(|at| last_use(at).0).fold(turn, usize::max);
             let due = aging.prunes(now - turn, now - used);
             if due && ledger.is_prunable(blocks.clone(), true) {
@@ -136,13 +159,22 @@ impl History {
     }
 
     /// Applies changes, and makes the references again from the first of them on.
-    pub(super) fn step(&mut self, ledger: &mut Ledger, changes: BTreeMap<usize, Change>, aging: &Aging, tally: &mut Tally) {
+    pub(super) fn step(
+        &mut self,
+        ledger: &mut Ledger,
+        changes: BTreeMap<usize, Change>,
+        aging: &Aging,
+        tally: &mut Tally,
+    ) {
         let mut first = None::<usize>;
         for (at, change) in changes {
             let slot = &ledger.slots[at];
             // Text that references have shrunk already can be smaller than its summary.
             let lenders_stay = slot.cuts.iter().all(|cut| first.is_none_or(|first| cut.lender < first));
-            if slot.removed || change.tier <= slot.tier || lenders_stay && change.aged.is_some() && change.tokens() >= slot.sent() {
+            if slot.removed
+                || change.tier <= slot.tier
+                || lenders_stay && change.aged.is_some() && change.tokens() >= slot.sent()
+            {
                 continue;
             }
             let changed = match change.aged {
@@ -176,5 +208,9 @@ pub(super) fn age(ledger: &Ledger, at: usize, aging: &Aging, tier: Tier, superse
     let slot = &ledger.slots[at];
     let tokens = super::guard::sent_tokens(&block, slot.nesting.as_deref());
     let current = slot.aged.as_ref().map_or(slot.tokens, |aged| aged.tokens);
-    ((tokens as f64) < current as f64 * (1.0 - aging.config.min_savings_threshold)).then_some(Change { tier, aged: Some(Aged { block, tokens }), rent: 0 })
+    ((tokens as f64) < current as f64 * (1.0 - aging.config.min_savings_threshold)).then_some(Change {
+        tier,
+        aged: Some(Aged { block, tokens }),
+        rent: 0,
+    })
 }

@@ -135,7 +135,8 @@ impl Ledger {
             return;
         }
         let previous = self.sent.last().map(|&previous| &self.slots[previous]);
-        let calls_pruned = previous.map_or(0, |slot| slot.calls_pruned + slot.pruned.as_ref().map_or(0, |pruned| pruned.calls));
+        let calls_pruned = previous
+            .map_or(0, |slot| slot.calls_pruned + slot.pruned.as_ref().map_or(0, |pruned| pruned.calls));
         (self.slots[at].offset, self.slots[at].calls_pruned) = (self.size(), calls_pruned);
         self.sent.push(at);
         let Some(mut linker) = self.linker.take() else { return };
@@ -144,7 +145,11 @@ impl Ledger {
         }
         if let Some(call) = self.blocks[at].call() {
             let slot = &self.slots[at];
-            let target = Target { block: at, position: call.number.saturating_sub(calls_pruned), may_cut: slot.may_cut && slot.replacement().is_none() };
+            let target = Target {
+                block: at,
+                position: call.number.saturating_sub(calls_pruned),
+                may_cut: slot.may_cut && slot.replacement().is_none(),
+            };
             let cuts = linker.link(&target, |at| self.block(at));
             for cut in &cuts {
                 self.slots[cut.lender].lent += cut.saved;

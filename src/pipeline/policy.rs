@@ -78,16 +78,23 @@ pub(super) struct Policy {
 impl Policy {
     pub(super) fn new(snapshot: &Snapshot, terms: Terms, tally: &mut Tally) -> Self {
         let config = &snapshot.config;
-        let binds = plan::binds_prefix(&config.models, &terms.model, matches!(terms.format, Format::Anthropic | Format::Converse));
+        let binds = plan::binds_prefix(
+            &config.models,
+            &terms.model,
+            matches!(terms.format, Format::Anthropic | Format::Converse),
+        );
         let downgrades = terms.provider_caches && config.cache_strategy == CacheStrategy::Downgrade;
         let (mut history_kept, mut wanted_age) = (None, false);
         let mut build = |steps: &[Step], may_age: bool| {
             let mut stack = Stack::default();
             for step in steps {
-                snapshot.install(step, &terms.plan.language_packs, &terms.model, &mut stack).unwrap_or_else(|cause| tally.warn(cause));
+                snapshot
+                    .install(step, &terms.plan.language_packs, &terms.model, &mut stack)
+                    .unwrap_or_else(|cause| tally.warn(cause));
             }
             if let Some(aging) = stack.aging.take_if(|_| binds || !may_age) {
-                history_kept = Some(if binds { HistoryKept::SignaturesBindPrefix } else { HistoryKept::CacheDowngrade });
+                history_kept =
+                    Some(if binds { HistoryKept::SignaturesBindPrefix } else { HistoryKept::CacheDowngrade });
                 wanted_age |= aging.reach > Reach::Superseded;
             }
             stack
@@ -97,19 +104,36 @@ impl Policy {
         for plan in plans.into_iter().flatten() {
             let stack = build(&plan.steps, !downgrades);
             phases.push(match plan.mode {
-                Mode::Aggressive | Mode::Ultra if downgrades => Phase { mode: Mode::Standard, stack: build(&snapshot.steps_of(Mode::Standard), false) },
+                Mode::Aggressive | Mode::Ultra if downgrades => {
+                    Phase { mode: Mode::Standard, stack: build(&snapshot.steps_of(Mode::Standard), false) }
+                }
                 mode => Phase { mode, stack },
             });
         }
-        let is_new = |step: &Step| step.intensity.is_some() || !terms.plan.steps.iter().any(|own| own.engine == step.engine);
+        let is_new = |step: &Step| {
+            step.intensity.is_some() || !terms.plan.steps.iter().any(|own| own.engine == step.engine)
+        };
         let steps = terms.target.map(|_| config.context_budget.ladder()).unwrap_or_default();
-        let ladder = steps.into_iter().filter(is_new).map(|step| Rung { stack: build(std::slice::from_ref(&step), true), engine: step.engine }).collect();
-        phases.iter().flat_map(|phase| &phase.stack.stages).for_each(|stage| _ = tally.account(stage.engine.id()));
+        let ladder = steps
+            .into_iter()
+            .filter(is_new)
+            .map(|step| Rung { stack: build(std::slice::from_ref(&step), true), engine: step.engine })
+            .collect();
+        phases
+            .iter()
+            .flat_map(|phase| &phase.stack.stages)
+            .for_each(|stage| _ = tally.account(stage.engine.id()));
 
-        let ages = phases.iter().any(|phase| phase.stack.aging.as_ref().is_some_and(|aging| aging.reach > Reach::Superseded));
+        let ages = phases
+            .iter()
+            .any(|phase| phase.stack.aging.as_ref().is_some_and(|aging| aging.reach > Reach::Superseded));
         // The answer needs room too, but its limit differs between requests of one conversation.
-        let window = ages.then(|| plan::context_window(&config.models, &terms.model)).flatten().map(|window| window / 10 * 9);
-        let asks_context_editing = config.context_editing.enabled && terms.format == Format::Anthropic && binds && wanted_age;
+        let window = ages
+            .then(|| plan::context_window(&config.models, &terms.model))
+            .flatten()
+            .map(|window| window / 10 * 9);
+        let asks_context_editing =
+            config.context_editing.enabled && terms.format == Format::Anthropic && binds && wanted_age;
         Self {
             limit: terms.target.or(window),
             history_is_bound: binds,

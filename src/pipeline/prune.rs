@@ -25,18 +25,32 @@ impl Ledger {
     /// the user's messages stay, and with each the reply to it.
     pub(super) fn is_prunable(&self, turn: Range<usize>, spare_instructions: bool) -> bool {
         let blocks = &self.blocks[turn.clone()];
-        let calls = |kind| blocks.iter().filter(move |block| block.kind() == kind && block.role() != Role::User).map(|block| block.call().map(|call| call.number));
-        let (mut asked, mut answered): (Vec<_>, Vec<_>) = (calls(Kind::Call).collect(), calls(Kind::Result).collect());
+        let calls = |kind| {
+            blocks
+                .iter()
+                .filter(move |block| block.kind() == kind && block.role() != Role::User)
+                .map(|block| block.call().map(|call| call.number))
+        };
+        let (mut asked, mut answered): (Vec<_>, Vec<_>) =
+            (calls(Kind::Call).collect(), calls(Kind::Result).collect());
         for numbers in [&mut asked, &mut answered] {
             numbers.sort_unstable();
             numbers.dedup();
         }
         let is_removable = |at: usize| {
             let block = &self.blocks[at];
-            let stays = self.slots[at].exempt || self.slots[at].removed || if spare_instructions { is_instruction(block) } else { is_users_answer(block) };
-            !stays && (block.kind() == Kind::Result || block.role() == Role::Assistant && !matches!(block.kind(), Kind::Compaction | Kind::Image))
+            let stays = self.slots[at].exempt
+                || self.slots[at].removed
+                || if spare_instructions { is_instruction(block) } else { is_users_answer(block) };
+            !stays
+                && (block.kind() == Kind::Result
+                    || block.role() == Role::Assistant
+                        && !matches!(block.kind(), Kind::Compaction | Kind::Image))
         };
-        asked == answered && blocks.last().is_some_and(|block| block.kind() == Kind::Result) && turn.clone().all(is_removable) && self.carrier_before(turn.start).is_some()
+        asked == answered
+            && blocks.last().is_some_and(|block| block.kind() == Kind::Result)
+            && turn.clone().all(is_removable)
+            && self.carrier_before(turn.start).is_some()
     }
 
     fn carrier_before(&self, block: usize) -> Option<usize> {
@@ -44,7 +58,8 @@ impl Ledger {
         // A turn pruned in this same step is still listed, but its blocks know their carrier.
         let last = *earlier.last()?;
         let last = self.slots[last].carried_by.unwrap_or(last);
-        (self.blocks[last].kind() == Kind::Result && !self.slots[last].exempt && !self.slots[last].removed).then_some(last)
+        (self.blocks[last].kind() == Kind::Result && !self.slots[last].exempt && !self.slots[last].removed)
+            .then_some(last)
     }
 
     /// Prunes a prunable turn. Returns the first block that changed, from which to relink.
@@ -61,10 +76,16 @@ impl Ledger {
                 (turns, calls) = (turns + later.turns, calls + later.calls);
                 files.extend(later.files);
             }
-            let Some(call) = self.blocks[block].call().filter(|call| last_call < Some(call.number)) else { continue };
+            let Some(call) = self.blocks[block].call().filter(|call| last_call < Some(call.number)) else {
+                continue;
+            };
             last_call = Some(call.number);
             calls += 1;
-            files.extend(call.path().filter(|path| path.len() < 300 && call.tool() != Tool::Search).map(|path| (path.to_owned(), call.tool() == Tool::Edit)));
+            files.extend(
+                call.path()
+                    .filter(|path| path.len() < 300 && call.tool() != Tool::Search)
+                    .map(|path| (path.to_owned(), call.tool() == Tool::Edit)),
+            );
         }
         // Changed files first, and of each file one entry.
         files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
@@ -85,16 +106,26 @@ impl Ledger {
     }
 
     fn carrier(&self, at: usize, turns: usize, files: &[(String, bool)]) -> Aged {
-        let mut note = format!("{} after this call, {turns} {} of tool use omitted", Tier::Pruned.mark(), if turns == 1 { "turn" } else { "turns" });
+        let mut note = format!(
+            "{} after this call, {turns} {} of tool use omitted",
+            Tier::Pruned.mark(),
+            if turns == 1 { "turn" } else { "turns" }
+        );
         for (changed, verb) in [(true, "changed"), (false, "read")] {
-            let paths: Vec<&str> = files.iter().filter(|file| file.1 == changed).map(|file| &*file.0).collect();
+            let paths: Vec<&str> =
+                files.iter().filter(|file| file.1 == changed).map(|file| &*file.0).collect();
             if !paths.is_empty() {
                 _ = write!(note, "; {verb} {}", paths.join(", "));
             }
         }
         let (block, tokens) = (self.block(at), self.slots[at].literal() + count_tokens(&note));
-        let is_json = block.text().starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(block.text()).is_ok();
-        let text = if is_json { format!("[{},{}]", block.text(), serde_json::Value::from(note)) } else { format!("{}\n{note}", block.text()) };
+        let is_json = block.text().starts_with(['{', '['])
+            && serde_json::from_str::<serde::de::IgnoredAny>(block.text()).is_ok();
+        let text = if is_json {
+            format!("[{},{}]", block.text(), serde_json::Value::from(note))
+        } else {
+            format!("{}\n{note}", block.text())
+        };
         Aged { block: block.with_text(text, None), tokens }
     }
 }

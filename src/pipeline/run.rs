@@ -78,7 +78,11 @@ impl Run {
             let (is_reply, start) = (item.role == Role::Assistant, self.ledger.blocks.len());
             if is_reply && !self.after_reply {
                 self.history.turn_starts.push(start);
-            } else if !is_reply && self.after_reply && let Some(aging) = &self.policy.phases[self.policy.phase_at(self.tally.original)].stack.aging {
+            } else if !is_reply
+                && self.after_reply
+                && let Some(aging) =
+                    &self.policy.phases[self.policy.phase_at(self.tally.original)].stack.aging
+            {
                 self.history.pace(&mut self.ledger, aging, &mut self.tally);
             }
             let removable = item.parts.len() == 1 && !self.items.is_empty() && !self.after_reply;
@@ -91,7 +95,9 @@ impl Run {
 
     pub(super) fn bytes(&self) -> usize {
         // Calls, cuts, summaries and the maps, taken as a fixed amount for each block.
-        self.text_bytes + self.ledger.linker.as_ref().map_or(0, Linker::bytes) + self.ledger.slots.capacity() * (size_of::<Slot>() + 512)
+        self.text_bytes
+            + self.ledger.linker.as_ref().map_or(0, Linker::bytes)
+            + self.ledger.slots.capacity() * (size_of::<Slot>() + 512)
     }
 
     fn push_item(&mut self, transcript: &Transcript, item: &Item, removable: bool) {
@@ -108,27 +114,44 @@ impl Run {
         let turn = self.turn();
         let mut slot = Slot::new(turn, self.policy.phase_at(self.tally.original), tokens);
         (slot.nesting, slot.exempt) = (nesting, policy::is_exempt(&self.snapshot.config, &block));
-        let call = block.call().filter(|_| block.kind() == Kind::Result).map(|call| (call.identity, call.number));
+        let call =
+            block.call().filter(|_| block.kind() == Kind::Result).map(|call| (call.identity, call.number));
         if let Some((identity, number)) = call {
-            let follows = |&(earlier, then): &(usize, usize)| earlier != number && (earlier + 1 == number || then + 1 == turn);
+            let follows = |&(earlier, then): &(usize, usize)| {
+                earlier != number && (earlier + 1 == number || then + 1 == turn)
+            };
             slot.keep_lines = self.shortened.get(&identity).is_some_and(follows);
         }
         if block.kind() == Kind::Compaction {
             self.images.clear();
         }
-        let compares = block.kind() == Kind::Image && !raw.is_empty() && self.policy.stacks().any(|stack| stack.compares_images);
+        let compares = block.kind() == Kind::Image
+            && !raw.is_empty()
+            && self.policy.stacks().any(|stack| stack.compares_images);
         let repeated_image = compares.then(|| self.earlier_image(raw)).flatten();
         let own = &self.policy.phases[slot.phase].stack;
-        let mut guard = Guard { policy: &self.policy, tally: &mut self.tally, earlier: &self.ledger.blocks, repeated_image, removable };
-        for stack in [own].into_iter().chain(self.policy.ladder[..self.pressure.climbed].iter().map(|rung| &rung.stack)) {
+        let mut guard = Guard {
+            policy: &self.policy,
+            tally: &mut self.tally,
+            earlier: &self.ledger.blocks,
+            repeated_image,
+            removable,
+        };
+        for stack in [own]
+            .into_iter()
+            .chain(self.policy.ladder[..self.pressure.climbed].iter().map(|rung| &rung.stack))
+        {
             guard.run(stack, &mut block, &mut slot);
         }
-        self.text_bytes += block.whole().len() + block.command().map_or(0, |command| 2 * command.line().len());
+        self.text_bytes +=
+            block.whole().len() + block.command().map_or(0, |command| 2 * command.line().len());
         self.ledger.push(block, slot);
         if let Some(aging) = &own.aging {
             self.history.note(&self.ledger, aging);
         }
-        if let Some((identity, number)) = call.filter(|_| self.ledger.slots.last().is_some_and(|slot| slot.lossy || !slot.cuts.is_empty())) {
+        if let Some((identity, number)) =
+            call.filter(|_| self.ledger.slots.last().is_some_and(|slot| slot.lossy || !slot.cuts.is_empty()))
+        {
             self.shortened.insert(identity, (number, turn));
         }
     }
@@ -144,7 +167,13 @@ impl Run {
         self.pressure.climbed += 1;
         for at in first..self.ledger.blocks.len() {
             let (earlier, rest) = self.ledger.blocks.split_at_mut(at);
-            let mut guard = Guard { policy: &self.policy, tally: &mut self.tally, earlier, repeated_image: None, removable: false };
+            let mut guard = Guard {
+                policy: &self.policy,
+                tally: &mut self.tally,
+                earlier,
+                repeated_image: None,
+                removable: false,
+            };
             guard.run(stack, &mut rest[0], &mut self.ledger.slots[at]);
         }
         self.ledger.relink(first);

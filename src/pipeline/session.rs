@@ -90,7 +90,8 @@ impl Run {
     fn style_instruction(&self) -> Option<String> {
         let chosen = Some(&self.policy.terms.plan.styles).filter(|styles| !styles.is_empty())?;
         let opening = || {
-            self.ledger.blocks
+            self.ledger
+                .blocks
                 .iter()
                 .take_while(|block| block.role() != Role::Assistant)
                 .filter(|block| block.kind() == Kind::Text)
@@ -112,7 +113,8 @@ impl Run {
     fn stats(&mut self, style_tokens: Option<usize>) -> Stats {
         let (terms, ledger) = (&self.policy.terms, &self.ledger);
         let phase = ledger.slots.last().map_or(0, |slot| slot.phase);
-        let plan = terms.plan.trigger.as_ref().filter(|_| phase > 0).map_or(&terms.plan, |trigger| &trigger.plan);
+        let plan =
+            terms.plan.trigger.as_ref().filter(|_| phase > 0).map_or(&terms.plan, |trigger| &trigger.plan);
         let climbed = &self.policy.ladder[..self.pressure.climbed];
         let stacks = climbed.iter().map(|rung| &rung.stack).chain([&self.policy.phases[phase].stack]);
         let aging = stacks.filter_map(|stack| stack.aging.as_ref()).max_by_key(|aging| aging.reach);

@@ -75,7 +75,16 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(crate) const OFF: Self = Self { mode: Mode::Off, source: Source::Off, steps: Vec::new(), combo_id: None, language_packs: Vec::new(), styles: Vec::new(), trigger: None, budgeted: false };
+    pub(crate) const OFF: Self = Self {
+        mode: Mode::Off,
+        source: Source::Off,
+        steps: Vec::new(),
+        combo_id: None,
+        language_packs: Vec::new(),
+        styles: Vec::new(),
+        trigger: None,
+        budgeted: false,
+    };
 }
 
 /// A plan for each block whose original prefix, itself included, reaches `tokens`.
@@ -159,8 +168,7 @@ impl Planner<'_> {
 
     fn by_route(&self, route: &Route) -> Option<Plan> {
         let mode = route.mode.or_else(|| self.config.combo_overrides.get(&route.id).copied());
-        let spelled =
-            route.pipeline.clone().map(|steps| Plan { mode: Mode::Stacked, steps, ..Plan::OFF });
+        let spelled = route.pipeline.clone().map(|steps| Plan { mode: Mode::Stacked, steps, ..Plan::OFF });
         let assigned = route.combo.as_ref().and_then(|id| self.config.combo(id)).map(of_combo);
         spelled
             .or(assigned)
@@ -231,11 +239,7 @@ impl Planner<'_> {
                 Plan { mode, steps: steps.clone(), ..Plan::OFF }
             }
             (Mode::Stacked, _, Some(combo)) => of_combo(combo),
-            _ => Plan {
-                mode,
-                steps: mode.engines().iter().copied().map(Step::new).collect(),
-                ..Plan::OFF
-            },
+            _ => Plan { mode, steps: mode.engines().iter().copied().map(Step::new).collect(), ..Plan::OFF },
         }
     }
 }

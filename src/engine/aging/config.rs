@@ -75,7 +75,7 @@ impl Default for AggressiveConfig {
             summarizer_enabled: true,
             max_tokens_per_message: 2048,
             min_savings_threshold: 0.05,
-paced: true,
+            paced: true,
         }
     }
 }

@@ -15,14 +15,17 @@ struct Limits {
 /// `None` if the block is not a JSON answer; otherwise its shorter form, if it has one.
 pub(super) fn shorten(block: &Block, tier: Tier) -> Option<Option<String>> {
     let mut tape = Tape::default();
-    let text = Some(block.text()).filter(|text| block.prints() <= Prints::Data && text.trim_start().starts_with(['{', '[']))?;
+    let text = Some(block.text())
+        .filter(|text| block.prints() <= Prints::Data && text.trim_start().starts_with(['{', '[']))?;
     let value = tape.parse(text)?;
     let limits = match tier {
         _ if text.contains("omitted]\"") => return Some(None),
         Tier::Verbatim | Tier::Light => return Some(None),
         Tier::Moderate => Limits { elements: 12, members: 40, string_chars: 240, depth: 8 },
         Tier::FullSummary => Limits { elements: 3, members: 16, string_chars: 100, depth: 4 },
-        Tier::Masked | Tier::Pruned => return Some(Some(format!("[\"{} [{} characters omitted]\"]", tier.mark(), text.chars().count()))),
+        Tier::Masked | Tier::Pruned => {
+            return Some(Some(format!("[\"{} [{} characters omitted]\"]", tier.mark(), text.chars().count())));
+        }
     };
     let mut out = String::new();
     write(value, &limits, 0, false, &mut out);
@@ -38,17 +41,27 @@ fn write(value: Value<'_>, limits: &Limits, depth: usize, whole: bool, out: &mut
         let shown = value.members().filter(|(_, member)| member.raw() != "null").take(limit);
         let left_out = count - shown.count();
         let shown = value.members().filter(|(_, member)| member.raw() != "null").take(limit).map(Some);
-        write_list(('{', '}'), shown.chain((left_out > 0).then_some(None)), out, |member, out| match member {
-            Some((key, rows)) if key.word() == "valuesOfEach" => {
-                out.extend([key.raw(), ":"]);
-                write_elements(rows, limits.elements, out, |row, out| write(row, limits, depth + 1, true, out));
-            }
-            Some((key, member)) => {
-                out.extend([key.raw(), ":"]);
-                write(member, limits, depth + 1, whole || key.word() == "arrayOfObjectsWithKeys", out);
-            }
-            None => out.extend(["\"…\":", &note(left_out, if count <= limit { "null fields" } else { "fields" })]),
-        });
+        write_list(
+            ('{', '}'),
+            shown.chain((left_out > 0).then_some(None)),
+            out,
+            |member, out| match member {
+                Some((key, rows)) if key.word() == "valuesOfEach" => {
+                    out.extend([key.raw(), ":"]);
+                    write_elements(rows, limits.elements, out, |row, out| {
+                        write(row, limits, depth + 1, true, out)
+                    });
+                }
+                Some((key, member)) => {
+                    out.extend([key.raw(), ":"]);
+                    write(member, limits, depth + 1, whole || key.word() == "arrayOfObjectsWithKeys", out);
+                }
+                None => out.extend([
+                    "\"…\":",
+                    &note(left_out, if count <= limit { "null fields" } else { "fields" }),
+                ]),
+            },
+        );
     } else if value.is_array() {
         let limit = if whole { usize::MAX } else { limits.elements * usize::from(depth < limits.depth) };
         write_elements(value, limit, out, |element, out| write(element, limits, depth + 1, whole, out));
@@ -56,13 +69,24 @@ fn write(value: Value<'_>, limits: &Limits, depth: usize, whole: bool, out: &mut
         // Cut between words, so that no path or number is left half.
         let start = &text[..text.floor_char_boundary(limits.string_chars)];
         let start = start.rsplit_once(char::is_whitespace).map_or("", |(words, _)| words);
-        out.push_str(&serde_json::Value::from(format!("{start} [{} characters omitted]", text[start.len()..].chars().count())).to_string());
+        out.push_str(
+            &serde_json::Value::from(format!(
+                "{start} [{} characters omitted]",
+                text[start.len()..].chars().count()
+            ))
+            .to_string(),
+        );
     } else {
         out.push_str(value.raw());
     }
 }
 
-fn write_elements(array: Value<'_>, limit: usize, out: &mut String, mut write_element: impl FnMut(Value<'_>, &mut String)) {
+fn write_elements(
+    array: Value<'_>,
+    limit: usize,
+    out: &mut String,
+    mut write_element: impl FnMut(Value<'_>, &mut String),
+) {
     let left_out = array.elements().count().saturating_sub(limit);
     let shown = array.elements().take(limit).map(Some).chain((left_out > 0).then_some(None));
     write_list(('[', ']'), shown, out, |element, out| match element {

@@ -21,7 +21,9 @@ use crate::block::{Block, Kind, Prints, Role};
 pub const MARK: &str = "[COMPRESSED:aging:";
 
 pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static K: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
+    static K: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect()
+    });
     K.get(name).copied().unwrap_or(default)
 }
 
@@ -103,7 +105,12 @@ pub(super) fn install_ultra(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), 
 }
 
 /// Of several aging engines in one pipeline, the hardest does the work of all.
-fn install(reach: Reach, config: AggressiveConfig, setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
+fn install(
+    reach: Reach,
+    config: AggressiveConfig,
+    setup: &Setup<'_>,
+    stack: &mut Stack,
+) -> Result<(), String> {
     config.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
     if stack.aging.as_ref().is_none_or(|aging| aging.reach < reach) {
         let pruner = (reach == Reach::Ultra).then(|| Pruner::new(setup));
@@ -154,10 +161,15 @@ impl Aging {
             return self.last_tier();
         }
         let is_view = block.kind() == Kind::Result && block.prints() == Prints::File;
-        let is_long = self.config.summarizer_enabled && !is_view && standing.tokens > self.config.max_tokens_per_message;
+        let is_long = self.config.summarizer_enabled
+            && !is_view
+            && standing.tokens > self.config.max_tokens_per_message;
         // A file in use stays, but not for ever: that bounds the blocks to look at in each turn.
-        let mut turns = if is_view { standing.idle.max(standing.age / knob("HOT", 6.) as usize) } else { standing.age };
-        if is_view { turns = (turns as f64 * if standing.edited { knob("VE", 1.) } else { knob("VN", 1.) }) as usize; }
+        let mut turns =
+            if is_view { standing.idle.max(standing.age / knob("HOT", 6.) as usize) } else { standing.age };
+        if is_view {
+            turns = (turns as f64 * if standing.edited { knob("VE", 1.) } else { knob("VN", 1.) }) as usize;
+        }
         if self.reach == Reach::Ultra {
             turns = (turns as f64 * knob("UM", 2.)) as usize;
         }
@@ -171,7 +183,10 @@ impl Aging {
 
     /// Whether a turn that nothing has touched for `idle` turns goes altogether.
     pub(crate) fn prunes(&self, age: usize, idle: usize) -> bool {
-        self.reach == Reach::Ultra && age > self.config.thresholds.verbatim && idle.max(age / knob("PH", 3.) as usize) > (self.config.thresholds.light as f64 * knob("PR", 1.)) as usize
+        self.reach == Reach::Ultra
+            && age > self.config.thresholds.verbatim
+            && idle.max(age / knob("PH", 3.) as usize)
+                > (self.config.thresholds.light as f64 * knob("PR", 1.)) as usize
     }
 
     /// The block's text at `tier`, if that differs.

@@ -27,8 +27,15 @@ pub(super) fn age(aging: &Aging, text: &str, tier: Tier) -> Option<String> {
     let (mut omitted, mut shown) = (0, HashSet::new());
     for (at, piece) in pieces.iter().enumerate() {
         let repeats = aging.reach == Reach::Ultra && piece.is_code && !shown.insert(piece.text.trim_end());
-        if is_command(at) || !repeats && out.len() + piece.text.len() <= room && (omitted == 0 || room == usize::MAX) {
-            out.extend((omitted > 0).then(|| marker::omitted(std::mem::take(&mut omitted), if room == usize::MAX { "repeated code" } else { "" }) + "\n"));
+        if is_command(at)
+            || !repeats && out.len() + piece.text.len() <= room && (omitted == 0 || room == usize::MAX)
+        {
+            out.extend((omitted > 0).then(|| {
+                marker::omitted(
+                    std::mem::take(&mut omitted),
+                    if room == usize::MAX { "repeated code" } else { "" },
+                ) + "\n"
+            }));
             out.push_str(piece.text);
         } else {
             omitted += piece.text.lines().count();

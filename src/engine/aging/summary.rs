@@ -17,22 +17,39 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
     let gutter = Gutter::of(block);
     let brief = tier >= Tier::FullSummary;
     let (what, mut kept) = match (block.prints(), tier) {
-        (Prints::File | Prints::Diff | Prints::Hits, _) if superseded && !block.failed() => ("", vec![false; lines.len()]),
+        (Prints::File | Prints::Diff | Prints::Hits, _) if superseded && !block.failed() => {
+            ("", vec![false; lines.len()])
+        }
         (_, _) if superseded => ("", report(&lines, 0, 2, 4, 0)),
         (Prints::File, Tier::FullSummary) => ("outline of ", outline(&lines, gutter)),
         (Prints::Diff, Tier::Moderate | Tier::FullSummary) => ("files and hunks of ", diff(&lines, brief)),
         (Prints::Hits, Tier::Moderate | Tier::FullSummary) => ("", hits(&lines, gutter, brief)),
-        (Prints::Log, Tier::Light) if !block.failed() => ("", report(&lines, 3, 5, 12, knob("LP0", 60.) as usize)),
-        (Prints::Log | Prints::Data, Tier::Moderate) => ("", report(&lines, 2, 3, 8, knob("LP1", 25.) as usize)),
-        (Prints::Log | Prints::Data, Tier::FullSummary) => ("", report(&lines, 1, 2, 3, knob("LP2", 4.) as usize)),
+        (Prints::Log, Tier::Light) if !block.failed() => {
+            ("", report(&lines, 3, 5, 12, knob("LP0", 60.) as usize))
+        }
+        (Prints::Log | Prints::Data, Tier::Moderate) => {
+            ("", report(&lines, 2, 3, 8, knob("LP1", 25.) as usize))
+        }
+        (Prints::Log | Prints::Data, Tier::FullSummary) => {
+            ("", report(&lines, 1, 2, 3, knob("LP2", 4.) as usize))
+        }
         _ => return None,
     };
-    kept.iter_mut().zip(&lines).for_each(|(keep, line)| *keep &= !is_fence(line) && !line.trim().is_empty() && !is_heading_of_run(line) && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && is_alarming(line)));
+    kept.iter_mut().zip(&lines).for_each(|(keep, line)| {
+        *keep &= !is_fence(line)
+            && !line.trim().is_empty()
+            && !is_heading_of_run(line)
+            && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && is_alarming(line))
+    });
     let omitted = kept.iter().filter(|keep| !**keep).count();
     if omitted == 0 {
         return None;
     }
-    let source = block.call().filter(|_| !what.is_empty()).map(|call| format!("{what}{}, ", describe(call))).unwrap_or_default();
+    let source = block
+        .call()
+        .filter(|_| !what.is_empty())
+        .map(|call| format!("{what}{}, ", describe(call)))
+        .unwrap_or_default();
     let reason = if superseded { "repeated by a later call, " } else { "" };
     let mut out = format!("{} {reason}{source}{omitted} of {} lines omitted", tier.mark(), lines.len());
     let mut gap = false;
@@ -54,9 +71,18 @@ fn is_heading_of_run(line: &str) -> bool {
 
 /// Marks up to `limit` lines that each bring a name which no marked line has.
 fn keep_novel(lines: &[&str], kept: &mut [bool], limit: usize, wanted: impl Fn(&str, &str) -> bool) {
-    let mut known: HashSet<&str> = lines.iter().zip(&*kept).filter(|(_, keep)| **keep).flat_map(|(line, _)| names(line)).collect();
+    let mut known: HashSet<&str> =
+        lines.iter().zip(&*kept).filter(|(_, keep)| **keep).flat_map(|(line, _)| names(line)).collect();
     let candidates = lines.iter().zip(kept).filter(|(line, keep)| !**keep && line.len() <= MAX_LINE_BYTES);
-    for (_, keep) in candidates.filter(|(line, _)| names(line).any(|name| wanted(line, name) && !known.contains(name)) && { known.extend(names(line)); true }).take(limit) {
+    for (_, keep) in candidates
+        .filter(|(line, _)| {
+            names(line).any(|name| wanted(line, name) && !known.contains(name)) && {
+                known.extend(names(line));
+                true
+            }
+        })
+        .take(limit)
+    {
         *keep = true;
     }
 }
@@ -72,28 +98,41 @@ fn report(lines: &[&str], head: usize, tail: usize, errors: usize, paths: usize)
 }
 
 fn outline(lines: &[&str], gutter: Gutter) -> Vec<bool> {
-    let texts: Vec<&str> = lines.iter().map(|line| gutter.split(line).map_or(*line, |line| line.text)).collect();
-    let mut kept: Vec<bool> = texts.iter().map(|text| knob("DECL", 1.) > 0. && is_declaration(text)).collect();
+    let texts: Vec<&str> =
+        lines.iter().map(|line| gutter.split(line).map_or(*line, |line| line.text)).collect();
+    let mut kept: Vec<bool> =
+        texts.iter().map(|text| knob("DECL", 1.) > 0. && is_declaration(text)).collect();
     kept.iter_mut().filter(|keep| **keep).skip(knob("DMAX", 1000.) as usize).for_each(|keep| *keep = false);
-    keep_novel(&texts, &mut kept, (lines.len() as f64 * knob("NOV", 0.)) as usize, |line, _| !is_comment(line));
+    keep_novel(&texts, &mut kept, (lines.len() as f64 * knob("NOV", 0.)) as usize, |line, _| {
+        !is_comment(line)
+    });
     kept
 }
 
 fn diff(lines: &[&str], brief: bool) -> Vec<bool> {
     let declares = |line: &str| line.strip_prefix(['+', '-']).is_some_and(is_declaration);
-    lines.iter().map(|line| line.starts_with("diff ") || !brief && (line.starts_with("@@") || declares(line))).collect()
+    lines
+        .iter()
+        .map(|line| line.starts_with("diff ") || !brief && (line.starts_with("@@") || declares(line)))
+        .collect()
 }
 
 /// The files that were found, and at first a hit or two in each.
 fn hits(lines: &[&str], gutter: Gutter, brief: bool) -> Vec<bool> {
-    let (files, each) = if brief { (knob("HF2", 6.) as usize, 0) } else { (knob("HF1", 30.) as usize, knob("HE", 1.) as usize) };
+    let (files, each) = if brief {
+        (knob("HF2", 6.) as usize, 0)
+    } else {
+        (knob("HF1", 30.) as usize, knob("HE", 1.) as usize)
+    };
     let mut kept = vec![false; lines.len()];
     keep_novel(lines, &mut kept, files, |line, name| is_path(name) && gutter.split(line).is_none());
     // A numbered hit is only kept under the heading of its own file.
     let mut allowance = if brief { 0 } else { knob("HA", 8.) as usize };
     for (line, keep) in lines.iter().zip(&mut kept) {
         match gutter.split(line) {
-            Some(hit) if hit.separator.starts_with(':') && allowance > 0 => (*keep, allowance) = (true, allowance - 1),
+            Some(hit) if hit.separator.starts_with(':') && allowance > 0 => {
+                (*keep, allowance) = (true, allowance - 1)
+            }
             None if *line != "--" => allowance = if *keep { each } else { 0 },
             _ => {}
         }

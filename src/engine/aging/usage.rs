@@ -30,9 +30,12 @@ impl Usage {
     /// Takes in the next block. Returns the earlier blocks that it supersedes.
     pub(crate) fn note(&mut self, at: usize, block: &Block, turn: usize) -> Vec<usize> {
         let Some(call) = block.call() else { return Vec::new() };
-        let patched = block.text().lines().filter_map(|line| line.strip_prefix("*** Update File: ")).map(file_name);
+        let patched =
+            block.text().lines().filter_map(|line| line.strip_prefix("*** Update File: ")).map(file_name);
         let patched = (block.kind() == Kind::Call).then_some(patched).into_iter().flatten();
-        for (name, edits) in files(call).map(|name| (name, call.tool() == Tool::Edit)).chain(patched.map(|name| (name, true))) {
+        for (name, edits) in
+            files(call).map(|name| (name, call.tool() == Tool::Edit)).chain(patched.map(|name| (name, true)))
+        {
             let known = self.files.entry_ref(name).or_default();
             *known = Use { turn, edited: known.edited || edits };
         }
@@ -45,7 +48,9 @@ impl Usage {
             let earlier = self.results.entry(subject).or_default();
             if replaces {
                 // A much shorter view was cut short or refused, and so shows less than the old one.
-                let covered = |&mut (_, number, old): &mut (usize, usize, usize)| number != call.number && (!block.is_exact() || size * 2 >= old);
+                let covered = |&mut (_, number, old): &mut (usize, usize, usize)| {
+                    number != call.number && (!block.is_exact() || size * 2 >= old)
+                };
                 superseded.extend(std::iter::from_fn(|| earlier.pop_if(covered)).map(|(block, ..)| block));
             }
             earlier.push((at, call.number, size));
@@ -55,7 +60,9 @@ impl Usage {
 
     /// The last turn in which a call named one of this call's files, and whether one was edited.
     pub(crate) fn of(&self, call: &Call) -> (usize, bool) {
-        files(call).filter_map(|name| self.files.get(name)).fold((0, false), |(turn, edited), known| (turn.max(known.turn), edited || known.edited))
+        files(call)
+            .filter_map(|name| self.files.get(name))
+            .fold((0, false), |(turn, edited), known| (turn.max(known.turn), edited || known.edited))
     }
 }
 
@@ -63,12 +70,27 @@ impl Usage {
 fn subjects(block: &Block, call: &Call) -> Vec<(Subject, bool)> {
     let shown = !block.failed();
     match (call.tool(), call.path(), call.command()) {
-        (Tool::Read, Some(path), _) => vec![(Subject::Call(call.identity), shown), (Subject::File(path.to_owned()), shown && !call.ranged)],
+        (Tool::Read, Some(path), _) => vec![
+            (Subject::Call(call.identity), shown),
+            (Subject::File(path.to_owned()), shown && !call.ranged),
+        ],
         (Tool::Search, ..) => vec![(Subject::Call(call.identity), shown)],
-        (Tool::Shell, _, Some(command)) => match command.sole_program().filter(|program| program.words().len() > 1 && program.prints() == Prints::Log && !program.reshaped()) {
+        (Tool::Shell, _, Some(command)) => match command.sole_program().filter(|program| {
+            program.words().len() > 1 && program.prints() == Prints::Log && !program.reshaped()
+        }) {
             Some(program) if !command.line().contains("<<") => {
-                let folders = command.programs().iter().filter(|program| program.name() == "cd").flat_map(|program| program.operands());
-                let words: Vec<&str> = call.folder.as_deref().into_iter().chain(folders).chain(program.words().iter().map(String::as_str)).collect();
+                let folders = command
+                    .programs()
+                    .iter()
+                    .filter(|program| program.name() == "cd")
+                    .flat_map(|program| program.operands());
+                let words: Vec<&str> = call
+                    .folder
+                    .as_deref()
+                    .into_iter()
+                    .chain(folders)
+                    .chain(program.words().iter().map(String::as_str))
+                    .collect();
                 vec![(Subject::Run(words.join(" ")), true)]
             }
             _ => vec![(Subject::Call(call.identity), shown || !block.is_exact())],
@@ -84,22 +106,39 @@ fn file_name(path: &str) -> &str {
 
 fn files(call: &Call) -> impl Iterator<Item = &str> {
     let programs = call.command().into_iter().flat_map(|command| command.programs());
-    let operands = programs.filter(|program| program.prints() != Prints::Log).flat_map(|program| program.operands());
-    call.path().into_iter().chain(operands.filter(|word| word.contains('.') && !word.contains(' '))).map(file_name).filter(|name| name.len() > 2)
+    let operands =
+        programs.filter(|program| program.prints() != Prints::Log).flat_map(|program| program.operands());
+    call.path()
+        .into_iter()
+        .chain(operands.filter(|word| word.contains('.') && !word.contains(' ')))
+        .map(file_name)
+        .filter(|name| name.len() > 2)
 }
 
 fn tool_is(block: &Block, words: &[&str]) -> bool {
-    block.call().filter(|call| call.tool() == Tool::Other).map(|call| call.name().to_ascii_lowercase()).is_some_and(|name| words.iter().any(|word| name.contains(word)))
+    block
+        .call()
+        .filter(|call| call.tool() == Tool::Other)
+        .map(|call| call.name().to_ascii_lowercase())
+        .is_some_and(|name| words.iter().any(|word| name.contains(word)))
 }
 
 /// Whether a result holds the user's own words.
 pub(crate) fn is_users_answer(block: &Block) -> bool {
-    tool_is(block, &["askuser", "ask_user", "ask_followup", "question", "user_input", "planmode", "plan_mode"])
+    tool_is(
+        block,
+        &["askuser", "ask_user", "ask_followup", "question", "user_input", "planmode", "plan_mode"],
+    )
 }
 
 /// Whether a result holds standing instructions: the user's answers, a skill or a project's rules.
 pub(crate) fn is_instruction(block: &Block) -> bool {
-    let is_rules = |name: &str| ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md"].contains(&name);
+    let is_rules = |name: &str| {
+        ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md"].contains(&name)
+    };
     block.kind() == Kind::Result
-        && (is_users_answer(block) || tool_is(block, &["skill"]) || block.prints() == Prints::File && block.call().is_some_and(|call| call.tool() != Tool::Edit && files(call).any(is_rules)))
+        && (is_users_answer(block)
+            || tool_is(block, &["skill"])
+            || block.prints() == Prints::File
+                && block.call().is_some_and(|call| call.tool() != Tool::Edit && files(call).any(is_rules)))
 }
