@@ -40,6 +40,9 @@ pub(super) struct History {
     /// The first block of each turn, from the model's first reply on.
     pub(super) turn_starts: Vec<usize>,
     pub(super) steps: usize,
+    /// What has been saved on the bill so far, less what steps have cost.
+    banked: i64,
+    saved: i64,
     usage: Usage,
     superseded: BTreeSet<usize>,
     /// The blocks that may yet reach a further tier, each with the one it was last tried at.
@@ -72,13 +75,13 @@ impl History {
             }
         }
         self.superseded.extend(superseded);
-        if aging.reach == Reach::Ultra && slot.turn > 0 && self.turn_starts.last() == Some(&at) {
+        if aging.reach > Reach::Superseded && slot.turn > 0 && self.turn_starts.last() == Some(&at) {
             self.watched_turns.push(slot.turn);
         }
     }
 
     /// Call it once a turn, after the model's reply and before what answers it.
-    pub(super) fn pace(&mut self, ledger: &mut Ledger, aging: &Aging, tally: &mut Tally) {
+    pub(super) fn pace(&mut self, ledger: &mut Ledger, aging: &Aging, tally: &mut Tally, fixed: usize) {
         self.find_changes(ledger, aging);
         // The reply is not cached yet, so a step does not add to its price.
         let cached = self
@@ -86,6 +89,8 @@ impl History {
             .last()
             .and_then(|&reply| ledger.sent_from(reply).first())
             .map_or(ledger.size(), |&reply| ledger.slots[reply].offset);
+        let saved = (tally.original - fixed) as i64 - ledger.size() as i64;
+        self.banked += READ * saved + REWRITE * (saved - self.saved);
         let gains: Vec<i64> =
             self.waiting.iter().map(|(&at, change)| self.gain(ledger, at, change)).collect();
         let (mut rent, mut gained, mut best) = (0, 0, None);
@@ -93,15 +98,19 @@ impl History {
             change.rent += READ * gain;
             (rent, gained) = (rent + change.rent, gained + gain);
             let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0)
-                * (REWRITE as f64 * knob("K", 1.)) as i64;
+                * REWRITE;
+            let price = (price as f64 * if price <= self.banked { knob("K", 1.) } else { knob("K2", 1.) }) as i64;
             if gained > 0 && rent >= price && best.is_none_or(|(_, surplus)| rent - price >= surplus) {
                 best = Some((at, rent - price));
             }
         }
         if let Some(first) = if aging.config.paced { best.map(|(first, _)| first) } else { Some(0) } {
             let changes = self.waiting.split_off(&first);
+            let start = ledger.slots[first].offset;
             self.step(ledger, changes, aging, tally);
+            self.banked -= REWRITE * (ledger.size() as i64 - start as i64);
         }
+        self.saved = (tally.original - fixed) as i64 - ledger.size() as i64;
     }
 
     /// References into a block that changes turn back into text, unless their own block changes too.
@@ -114,19 +123,15 @@ impl History {
 
     fn find_changes(&mut self, ledger: &Ledger, aging: &Aging) {
         let now = self.turn_starts.len();
-        let last_use = |at: usize| ledger.blocks[at].call().map_or((0, false), |call| self.usage.of(call));
+        let standing = |at: usize| {
+            let slot = &ledger.slots[at];
+            let (used, edited) = ledger.blocks[at].call().map_or((0, false), |call| self.usage.of(call));
+            Standing { age: now - slot.turn, idle: now - used.max(slot.turn), superseded: self.superseded.contains(&at), edited, tokens: slot.tokens }
+        };
         let mut changes = Vec::new();
         self.watched.retain(|&at, tried| {
-            let (slot, (used, edited)) = (&ledger.slots[at], last_use(at));
-            let superseded = self.superseded.contains(&at);
-            let standing = Standing {
-                age: now - slot.turn,
-                idle: now - used.max(slot.turn),
-                superseded,
-                edited,
-                tokens: slot.tokens,
-            };
-            let tier = aging.tier(&ledger.blocks[at], standing);
+            let (slot, standing) = (&ledger.slots[at], standing(at));
+            let (tier, superseded) = (aging.tier(&ledger.blocks[at], standing), standing.superseded);
             if tier > slot.tier.max(*tried) {
                 *tried = tier;
                 changes.extend(age(ledger, at, aging, tier, superseded).map(|change| (at, change)));
@@ -138,13 +143,7 @@ impl History {
             let Some(blocks) = turn_starts.get(turn).map(|&end| turn_starts[turn - 1]..end) else {
                 return true;
             };
-            let views = blocks.clone().filter(|&at| {
-                ledger.blocks[at].is_exact()
-                    && ledger.slots[at].tokens >= 4 * MIN_TOKENS
-                    && !self.superseded.contains(&at)
-            });
-            let used = views.map(|at| last_use(at).0).fold(turn, usize::max);
-            let due = aging.prunes(now - turn, now - used);
+            let due = blocks.clone().all(|at| aging.prunes(&ledger.blocks[at], standing(at)));
             if due && ledger.is_prunable(blocks.clone(), true) {
                 changes.extend(blocks.map(|at| (at, Change::pruned())));
             }

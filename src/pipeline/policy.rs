@@ -92,6 +92,7 @@ impl Policy {
                     .install(step, &terms.plan.language_packs, &terms.model, &mut stack)
                     .unwrap_or_else(|cause| tally.warn(cause));
             }
+            stack.warnings.drain(..).for_each(|warning| tally.warn(warning));
             if let Some(aging) = stack.aging.take_if(|_| binds || !may_age) {
                 history_kept =
                     Some(if binds { HistoryKept::SignaturesBindPrefix } else { HistoryKept::CacheDowngrade });

@@ -83,7 +83,7 @@ impl Run {
                 && let Some(aging) =
                     &self.policy.phases[self.policy.phase_at(self.tally.original)].stack.aging
             {
-                self.history.pace(&mut self.ledger, aging, &mut self.tally);
+                self.history.pace(&mut self.ledger, aging, &mut self.tally, self.fixed_tokens);
             }
             let removable = item.parts.len() == 1 && !self.items.is_empty() && !self.after_reply;
             self.after_reply = is_reply;
