@@ -1,1 +1,2 @@
 //! Tests of the `terse` command.
+mod replay;

@@ -3,7 +3,9 @@
 mod compress;
 mod filter;
 mod filters;
+mod replay;
 mod settings;
+mod table;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,8 @@ enum Cli {
     /// List, test, verify, import and trust command filters
     #[command(subcommand)]
     Filters(filters::Action),
+    /// Show what each mode would have saved on your own agent logs
+    Replay(replay::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -29,6 +33,7 @@ fn main() -> ExitCode {
         Cli::Compress(args) => compress::run(args),
         Cli::Filter(args) => filter::run(&args),
         Cli::Filters(action) => filters::run(action),
+        Cli::Replay(args) => replay::run(args),
         Cli::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "terse", &mut std::io::stdout());
             Ok(ExitCode::SUCCESS)

@@ -1,7 +1,9 @@
 //! The `--config` and `--mode` options that several subcommands share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use tower_terse::engine::rtk::Retention;
 use tower_terse::{Config, Mode, PlanResolver};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -32,5 +34,19 @@ impl SettingsArgs {
             Some(mode) => config.with_mode(mode),
             None => config,
         })
+    }
+
+    /// The settings to compare: those of `--mode`, or else those of `--config` and then each mode.
+    pub(crate) fn candidates(&self) -> anyhow::Result<Vec<(&'static str, Arc<PlanResolver>)>> {
+        let mut config = self.load()?;
+        // A trial stores no one's tool output.
+        config.rtk_config.raw_output_retention = Retention::Never;
+        let as_configured = self.config.is_some() && self.mode.is_none();
+        let modes = Mode::ALL
+            .into_iter()
+            .filter(|mode| self.mode.map_or(*mode != Mode::Off, |chosen| chosen == *mode));
+        let all = (as_configured.then(|| ("config", config.clone())).into_iter())
+            .chain(modes.map(|mode| (mode.as_str(), config.clone().with_mode(mode))));
+        Ok(all.map(|(name, config)| (name, Arc::new(PlanResolver::new(config)))).collect())
     }
 }

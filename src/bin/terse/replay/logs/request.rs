@@ -1,0 +1,24 @@
+//! A conversation's last request: its body, or `{"path", "body"}`.
+
+use serde_json::Value;
+use tower_terse::{Endpoint, Format};
+
+use super::{Conversation, take};
+use crate::replay::conversation::history_key;
+
+pub(super) fn read(mut record: Value) -> Option<Conversation> {
+    let endpoint = record["path"].as_str().and_then(Endpoint::from_path);
+    let mut body = match take(&mut record, "body") {
+        Value::Null => record,
+        Value::String(json) => serde_json::from_str(&json).ok()?,
+        body => body,
+    };
+    // Gemini's Code Assist wraps the request proper.
+    if body["request"].is_object() {
+        body = take(&mut body, "request");
+    }
+    let endpoint = endpoint.or_else(|| Format::detect(body.to_string().as_bytes()).map(Endpoint::from))?;
+    let Value::Array(items) = take(&mut body, history_key(endpoint.format)) else { return None };
+    let Value::Object(envelope) = body else { return None };
+    Conversation::new("request bodies", endpoint, envelope, items, 0)
+}

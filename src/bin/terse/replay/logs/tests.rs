@@ -1,0 +1,96 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::json;
+use tower_terse::{Config, PlanResolver};
+
+use super::*;
+use crate::replay::{item, measure};
+
+/// The same session as each agent logs it: three requests, a compaction and one more.
+const LOGS: [&str; 3] = [
+    include_str!("../../../../../tests/cli/logs/claude.jsonl"),
+    include_str!("../../../../../tests/cli/logs/codex.jsonl"),
+    include_str!("../../../../../tests/cli/logs/gemini.jsonl"),
+];
+
+#[test]
+fn each_agents_log_gives_the_requests_it_sent() {
+    for log in LOGS {
+        let conversations = parse(log.as_bytes()).conversations;
+        assert_eq!(conversations.iter().map(|found| found.turns.len()).collect::<Vec<_>>(), [3, 1], "{log}");
+        let last = conversations[0].last_request();
+        for once in ["Deploy the site.", "hunter2", "is missing", "no such file"] {
+            assert_eq!(last.matches(once).count(), 1, "{once} in {last}");
+        }
+        assert!(!last.contains("API Error") && !last.contains("An update"));
+        assert!(conversations[1].last_request().contains("Summary"));
+    }
+}
+
+#[test]
+fn an_older_gemini_log_is_one_document() {
+    let messages: Vec<Value> = LOGS[2].lines().skip(1).take(8).map(|line| line.parse().unwrap()).collect();
+    let document = format!("{:#}", json!({"sessionId": "s", "projectHash": "p", "messages": messages}));
+    let [older, newer] =
+        [&*document, LOGS[2]].map(|log| parse(log.as_bytes()).conversations[0].last_request());
+    assert_eq!(older, newer);
+}
+
+#[test]
+fn a_subagent_is_a_conversation_of_its_own() {
+    let aside = r#"{"type":"user","isSidechain":true,"message":{"content":"Find the key."}}"#;
+    let conversations = parse(LOGS[0].replacen('\n', &format!("\n{aside}\n"), 2).as_bytes()).conversations;
+    let holds_it: Vec<_> =
+        conversations.iter().map(|found| found.last_request().contains("the key")).collect();
+    assert_eq!(holds_it, [false, false, true]);
+}
+
+#[test]
+fn an_image_is_not_billed_as_text() {
+    let url = format!("data:image/png;base64,{}", "QUJD".repeat(50_000));
+    let body = json!({"messages": [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}]});
+    assert!(item::tokens(&parse(body.to_string().as_bytes()).conversations[0].items[0]) < 40);
+}
+
+/// Replaces the value that `route` leads to.
+fn mutate(node: &mut Value, route: &[Index], with: Value) {
+    let children: Vec<_> = match (route, &mut *node) {
+        ([_, ..], Value::Array(elements)) => elements.iter_mut().collect(),
+        ([_, ..], Value::Object(members)) => members.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    match children.len() {
+        0 => *node = with,
+        count => mutate(children.into_iter().nth(route[0].index(count)).unwrap(), &route[1..], with),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #[test]
+    fn a_mutated_log_replays_and_only_cut_lines_count_as_broken(
+        agent in 0..3usize,
+        edits in prop::collection::vec((any::<Index>(), prop::collection::vec(any::<Index>(), 1..5), 0..7usize), 0..8),
+        swap in any::<[Index; 2]>(),
+        cut in any::<[Index; 2]>(),
+    ) {
+        let mut records: Vec<Value> = LOGS[agent].lines().map(|line| line.parse().unwrap()).collect();
+        let others = [json!(null), json!(7), json!(""), json!("user"), json!([]), json!({}), json!([[], "é", {"id": 1}])];
+        for (record, route, with) in edits {
+            mutate(record.get_mut(&mut records), &route, others[with].clone());
+        }
+        let mut lines: Vec<_> = records.iter().map(|record| record.to_string().into_bytes()).collect();
+        lines.swap(swap[0].index(records.len()), swap[1].index(records.len()));
+        let line = cut[0].get_mut(&mut lines);
+        line.truncate(1 + cut[1].index(line.len() - 1));
+
+        let log = parse(&lines.join(&b'\n'));
+        prop_assert_eq!(log.broken_lines, 1);
+        for conversation in &log.conversations {
+            let outcome = measure::replay(conversation, &[Arc::new(PlanResolver::new(Config::default()))])?[0];
+            prop_assert!(outcome.after.bill <= outcome.before.bill && outcome.after.breaks == 0);
+        }
+    }
+}
