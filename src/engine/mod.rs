@@ -54,6 +54,9 @@ pub(crate) use environment::Resources;
 pub use intensity::{Intensity, Level};
 pub use registry::{EngineInfo, Registry};
 pub(crate) use registry::{Setup, Stack, Stage, overlay};
+pub(crate) use words::prewarm;
+#[cfg(feature = "slm")]
+pub use words::{Slm, SlmError, Verdict};
 
 use crate::block::Block;
 

@@ -97,9 +97,9 @@ impl History {
         for ((&at, change), gain) in self.waiting.iter_mut().zip(gains).rev() {
             change.rent += READ * gain;
             (rent, gained) = (rent + change.rent, gained + gain);
-            let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0)
-                * REWRITE;
-            let price = (price as f64 * if price <= self.banked { knob("K", 1.) } else { knob("K2", 1.) }) as i64;
+            let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0) * REWRITE;
+            let price =
+                (price as f64 * if price <= self.banked { knob("K", 1.) } else { knob("K2", 1.) }) as i64;
             if gained > 0 && rent >= price && best.is_none_or(|(_, surplus)| rent - price >= surplus) {
                 best = Some((at, rent - price));
             }
@@ -126,7 +126,13 @@ impl History {
         let standing = |at: usize| {
             let slot = &ledger.slots[at];
             let (used, edited) = ledger.blocks[at].call().map_or((0, false), |call| self.usage.of(call));
-            Standing { age: now - slot.turn, idle: now - used.max(slot.turn), superseded: self.superseded.contains(&at), edited, tokens: slot.tokens }
+            Standing {
+                age: now - slot.turn,
+                idle: now - used.max(slot.turn),
+                superseded: self.superseded.contains(&at),
+                edited,
+                tokens: slot.tokens,
+            }
         };
         let mut changes = Vec::new();
         self.watched.retain(|&at, tried| {

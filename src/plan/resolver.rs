@@ -99,6 +99,7 @@ impl PlanResolver {
     /// A step that names no known engine is skipped, with a warning in each request's stats;
     /// [`check`](Self::check) finds it up front.
     pub fn with_environment(config: Config, registry: Registry, environment: Environment) -> Self {
+        crate::engine::prewarm(&config);
         let snapshot = Snapshot {
             config: Arc::new(config),
             resources: Resources::new(environment),
@@ -156,6 +157,7 @@ impl PlanResolver {
         let mut config = Config::clone(&self.config());
         change(&mut config)?;
         self.current.store(Arc::new(self.successor(config)?));
+        crate::engine::prewarm(&self.config());
         Ok(())
     }
 

@@ -1,2 +1,5 @@
 //! Tests of the library through its public API.
+mod caveman;
+mod caveman_lines;
 mod layer;
+mod styles;

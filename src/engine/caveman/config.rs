@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::block::Role;
 use crate::engine::Level;
+use crate::engine::pattern::{Pattern, Syntax};
+use crate::engine::rtk::Retention;
+use crate::limits::{Checked, within};
 
 /// Settings of the `caveman` engine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +27,10 @@ pub struct CavemanConfig {
     pub preserve_patterns: Vec<String>,
     /// Spares warnings, irreversible actions and ordered steps.
     pub auto_clarity: bool,
+    /// When the original of an output that the line rules shortened is kept.
+    pub raw_output_retention: Retention,
+    /// The most that is kept of one original.
+    pub raw_output_max_bytes: usize,
 }
 
 impl Default for CavemanConfig {
@@ -36,14 +43,30 @@ impl Default for CavemanConfig {
             min_message_length: 50,
             preserve_patterns: Vec::new(),
             auto_clarity: true,
+            raw_output_retention: Retention::Never,
+            raw_output_max_bytes: 1 << 20,
         }
     }
 }
 
 impl CavemanConfig {
-    pub(crate) fn check(&self) -> crate::limits::Checked {
-        crate::limits::within("minMessageLength", self.min_message_length, 0..=100_000)
+    pub(crate) fn check(&self) -> Checked {
+        self.check_limits()?;
+        self.preserve_patterns
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, source)| preserve_pattern(at, source).map(drop))
     }
+
+    pub(super) fn check_limits(&self) -> Checked {
+        within("rawOutputMaxBytes", self.raw_output_max_bytes, 1024..=10_000_000)?;
+        within("minMessageLength", self.min_message_length, 0..=100_000)
+    }
+}
+
+/// Compiles the entry of `preservePatterns` with this index.
+pub(super) fn preserve_pattern(at: usize, source: &str) -> Result<Pattern, (String, String)> {
+    Pattern::new(source, Syntax::JavaScript("m")).map_err(|cause| (format!("preservePatterns[{at}]"), cause))
 }
 
 /// Which languages Caveman and the output styles use.
@@ -57,7 +80,7 @@ pub struct LanguageConfig {
     pub default_language: String,
     /// Detects the language of each text.
     pub auto_detect: bool,
-    /// The rule packs that may be used.
+    /// The rule packs that may be used when the language is not detected automatically.
     pub enabled_packs: Vec<String>,
 }
 

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::pattern::Pattern;
 use super::rule::{Category, Context, RuleInfo};
+use crate::engine::pattern::{Pattern, Syntax};
 use crate::engine::{Environment, Level};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// Finding every match of a user's pattern can take quadratic time, so no longer text is searched.
+pub(super) const MAX_SEARCHED_BYTES: usize = 32 << 10;
 
 /// Why a user's pack was skipped.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
@@ -66,15 +67,20 @@ impl RegexRule {
             return Err("it needs `replacement` or `replacementMap`".into());
         }
         let flags = source.flags.as_deref().unwrap_or("gi");
+        if let Some(unknown) = flags.chars().find(|flag| !"gimsu".contains(*flag)) {
+            return Err(format!("unknown flag `{unknown}`"));
+        }
+        let pattern = Pattern::new(&source.pattern, Syntax::JavaScript(&flags.replace(['g', 'u'], "")))?;
+        let template = |replacement: &String| pattern.replacement_from_javascript(replacement);
         Ok(Self {
-            pattern: Pattern::new(&source.pattern, flags)?,
             global: flags.contains('g'),
-            replacement: source.replacement,
+            replacement: source.replacement.as_ref().map(template),
             replacement_map: source
                 .replacement_map
-                .into_iter()
-                .map(|(key, to)| (map_key(&key), to))
+                .iter()
+                .map(|(key, to)| (map_key(key), template(to)))
                 .collect(),
+            pattern,
             info: RuleInfo {
                 name: source.name,
                 language: language.into(),
@@ -89,87 +95,70 @@ impl RegexRule {
 
     /// Each match, with what replaces it.
     pub(super) fn replacements(&self, text: &str) -> Vec<(Range<usize>, String)> {
-        let replace = |found: fancy_regex::Captures<'_, str>| {
-            let whole = found.get(0).filter(|whole| !whole.range().is_empty())?;
-            let template =
-                self.replacement_map.get(&map_key(whole.as_str())).or(self.replacement.as_ref())?;
-            Some((whole.range(), Pattern::expand(template, &found)))
+        if text.len() > MAX_SEARCHED_BYTES {
+            return Vec::new();
+        }
+        let template = |matched: &str| {
+            let template = self.replacement_map.get(&map_key(matched)).or(self.replacement.as_ref());
+            template.map(String::as_str).filter(|_| !matched.is_empty())
         };
-        self.pattern
-            .captures(text)
-            .take(if self.global { usize::MAX } else { 1 })
-            .filter_map(replace)
-            .collect()
+        let mut found = self.pattern.replacements(text, template).unwrap_or_default();
+        found.truncate(if self.global { usize::MAX } else { 1 });
+        found
     }
 }
 
+/// The rules in the user's data folder, by language and then by file name.
 #[derive(Debug, Default)]
-pub(super) struct Loaded {
+pub(super) struct Imported {
     pub(super) rules: Vec<RegexRule>,
     pub(super) diagnostics: Vec<PackDiagnostic>,
 }
 
-/// One language's folder, which is read when a text in that language first comes.
-#[derive(Debug)]
-pub(super) struct Folder {
-    pub(super) language: String,
-    path: PathBuf,
-    loaded: OnceLock<Loaded>,
-}
-
-fn sorted_entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.file_name().is_some_and(|name| !name.to_string_lossy().starts_with(['.', '_'])));
-    paths.sort();
-    Ok(paths)
-}
-
-impl Folder {
-    pub(super) fn all(environment: &Environment) -> Result<Vec<Self>, PackDiagnostic> {
+impl Imported {
+    pub(super) fn load(environment: &Environment) -> Self {
+        let mut imported = Self::default();
         let root = environment.data_dir.as_ref().map(|data| data.join("compression/rules"));
-        let Some(root) = root.filter(|root| root.exists()) else { return Ok(Vec::new()) };
-        let paths = sorted_entries(&root).map_err(|error| skipped(root, error.to_string()))?;
-        let folder = |path: PathBuf| {
-            Some(Self { language: path.file_name()?.to_str()?.into(), path, loaded: OnceLock::new() })
-        };
-        Ok(paths.into_iter().filter(|path| path.is_dir()).filter_map(folder).collect())
-    }
-
-    pub(super) fn load(&self) -> &Loaded {
-        self.loaded.get_or_init(|| {
-            let mut loaded = Loaded::default();
-            let files = sorted_entries(&self.path).unwrap_or_else(|error| {
-                loaded.diagnostics.push(skipped(self.path.clone(), error.to_string()));
-                Vec::new()
-            });
-            for file in files.into_iter().filter(|file| file.extension().is_some_and(|end| end == "json")) {
-                match self.read(&file) {
-                    Ok(rules) => loaded.rules.extend(rules),
-                    Err(cause) => loaded.diagnostics.push(skipped(file, cause.to_string())),
+        let folders = root.filter(|root| root.exists()).map(|root| imported.entries(&root));
+        for folder in folders.iter().flatten().filter(|folder| folder.is_dir()) {
+            let language = folder.file_name().unwrap_or_default().to_string_lossy();
+            for file in imported.entries(folder) {
+                if file.extension().is_some_and(|extension| extension == "json") {
+                    match read(&file, &language) {
+                        Ok(rules) => imported.rules.extend(rules),
+                        Err(cause) => imported.skip(&file, &cause),
+                    }
                 }
             }
-            loaded
-        })
+        }
+        imported
     }
 
-    fn read(&self, file: &Path) -> Result<Vec<RegexRule>, Box<dyn std::error::Error>> {
-        if file.metadata()?.len() > MAX_FILE_BYTES {
-            return Err("it is larger than the limit of 1 MiB".into());
-        }
-        let text = std::fs::read_to_string(file)?;
-        let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-        let File { rules } = serde_path_to_error::deserialize(&mut json)?;
-        json.end()?;
-        let compile = |(at, source): (usize, Source)| {
-            let place = format!("rules[{at}] (`{}`)", source.name);
-            RegexRule::compile(source, &self.language).map_err(|cause| format!("{place}: {cause}").into())
-        };
-        rules.into_iter().enumerate().map(compile).collect()
+    fn entries(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> =
+            listed.inspect_err(|cause| self.skip(folder, cause)).unwrap_or_default();
+        paths.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['.', '_']));
+        paths.sort();
+        paths
+    }
+
+    fn skip(&mut self, path: &Path, cause: &dyn std::fmt::Display) {
+        self.diagnostics.push(PackDiagnostic { path: path.into(), message: cause.to_string() });
     }
 }
 
-fn skipped(path: PathBuf, message: String) -> PackDiagnostic {
-    let diagnostic = PackDiagnostic { path, message };
-    tracing::warn!("skipped a rule pack: {diagnostic}");
-    diagnostic
+fn read(file: &Path, language: &str) -> Result<Vec<RegexRule>, Box<dyn std::error::Error>> {
+    if file.metadata()?.len() > MAX_FILE_BYTES {
+        return Err("it is larger than the limit of 1 MiB".into());
+    }
+    let text = std::fs::read_to_string(file)?;
+    let mut json = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let File { rules } = serde_path_to_error::deserialize(&mut json)?;
+    json.end()?;
+    let compile = |(at, source): (usize, Source)| {
+        let place = format!("rules[{at}] (`{}`)", source.name);
+        RegexRule::compile(source, language).map_err(|cause| format!("{place}: {cause}").into())
+    };
+    rules.into_iter().enumerate().map(compile).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::imported::{Folder, PackDiagnostic};
+use super::imported::{Imported, PackDiagnostic};
 use super::language::same_language;
 use super::pack::Pack;
 use super::rule::{Category, RuleInfo};
@@ -44,12 +44,9 @@ pub struct Listing {
 impl Listing {
     /// Reads and compiles all packs, which blocks for some milliseconds.
     pub fn load(environment: &Environment) -> Self {
-        let mut listing = Self::default();
-        let folders = Folder::all(environment).map_err(|error| listing.diagnostics.push(error));
-        for loaded in folders.iter().flatten().map(Folder::load) {
-            listing.rules.extend(loaded.rules.iter().map(|rule| rule.info.clone()));
-            listing.diagnostics.extend_from_slice(&loaded.diagnostics);
-        }
+        let Imported { rules, diagnostics } = Imported::load(environment);
+        let rules = rules.into_iter().map(|rule| rule.info).collect();
+        let mut listing = Self { rules, packs: Vec::new(), diagnostics };
         for language in Pack::languages() {
             for rule in Pack::of(language).iter().flat_map(|pack| &pack.rules) {
                 let replaces =

@@ -6,15 +6,15 @@
 //! let compressor = Compressor::new(Config::default().with_mode(Mode::Standard));
 //! let body = r#"{"messages":[{"role":"user","content":"Hi! Could you please take a look at the tests in `src/a.rs`? Thanks a lot!"}]}"#;
 //! let compressed = compressor.compress("/v1/chat/completions", body);
-//! assert_eq!(compressed.body, r#"{"messages":[{"role":"user","content":"Look at tests in `src/a.rs`?"}]}"#);
+//! assert_eq!(compressed.body, r#"{"messages":[{"role":"user","content":"look at tests in `src/a.rs`?"}]}"#);
 //! ```
 
 mod config;
 mod imported;
 mod language;
 mod listing;
+mod output;
 mod pack;
-mod pattern;
 mod phrases;
 mod prose;
 mod regions;
@@ -32,23 +32,35 @@ pub(super) use prose::Prose;
 pub use regions::Protected;
 pub(super) use rewriter::Rewriter;
 pub use rule::{Category, Context, RuleInfo};
-pub(super) use script::words;
 pub(super) use survey::{Cache, Survey, Surveyor, language_of};
 pub use validate::{Invalid, validate_compression};
 
+use super::raw::Keeper;
 use super::{Edit, Engine, Input, Setup, Stack, overlay};
 use crate::block::{Kind, Role};
+use output::LineRules;
 
 struct Caveman {
     roles: Vec<Role>,
     prose: Prose,
+    lines: LineRules,
+    keeper: Keeper,
 }
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
     let mut config = overlay(&setup.config.caveman_config, setup.options)?;
     config.intensity = setup.intensity.map_or(config.intensity, Into::into);
-    config.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
-    stack.push(Caveman { prose: Prose::with_config(setup, &config)?, roles: config.compress_roles });
+    config.check_limits().map_err(|(field, cause)| format!("{field}: {cause}"))?;
+    let (cache, environment) = (&setup.resources.caveman, &setup.resources.environment);
+    let preserved = cache.patterns(&config)?;
+    let skipped = &cache.imported(environment).diagnostics;
+    stack.warnings.extend(skipped.iter().map(|diagnostic| format!("caveman: {diagnostic}")));
+    stack.push(Caveman {
+        roles: config.compress_roles.clone(),
+        prose: Prose::with_config(setup, &config)?,
+        keeper: Keeper::new(environment, config.raw_output_retention, config.raw_output_max_bytes),
+        lines: LineRules::new(config, preserved),
+    });
     Ok(())
 }
 
@@ -59,6 +71,9 @@ impl Engine for Caveman {
 
     fn rewrite(&self, input: &Input<'_>) -> Option<Edit> {
         let block = input.block;
+        if block.is_log() {
+            return Some(self.keeper.keep(block, self.lines.rewrite(input)?));
+        }
         if block.kind() != Kind::Text || !self.roles.contains(&block.role()) || is_attachment(input) {
             return None;
         }

@@ -11,7 +11,7 @@ pub(super) fn joins(c: char) -> bool {
 }
 
 /// The words of `text` with their offsets. Each character of an unspaced script counts as one.
-pub(in crate::engine) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let (skipped, first) = text[at..].char_indices().find(|(_, c)| c.is_alphanumeric())?;

@@ -6,22 +6,27 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::imported::{Folder, RegexRule};
+use super::config::preserve_pattern;
+use super::imported::{Imported, MAX_SEARCHED_BYTES, RegexRule};
 use super::language::{detect, same_language};
 use super::pack::{Mark, Pack};
-use super::pattern::Pattern;
 use super::script::words;
 use super::{CavemanConfig, LanguageConfig, regions};
-use crate::engine::Setup;
+use crate::engine::pattern::Pattern;
+use crate::engine::{Environment, Setup};
 
 /// What is loaded once for each version of the settings.
 #[derive(Debug, Default)]
 pub(crate) struct Cache {
-    folders: OnceLock<Arc<[Folder]>>,
+    imported: OnceLock<Arc<Imported>>,
     patterns: Mutex<HashMap<String, Arc<Pattern>>>,
 }
 
 impl Cache {
+    pub(super) fn imported(&self, environment: &Environment) -> &Arc<Imported> {
+        self.imported.get_or_init(|| Imported::load(environment).into())
+    }
+
     /// The compiled `preservePatterns`.
     pub(super) fn patterns(&self, config: &CavemanConfig) -> Result<Vec<Arc<Pattern>>, String> {
         let compile = |(at, source): (usize, &String)| {
@@ -30,7 +35,7 @@ impl Cache {
                 return Ok(pattern.clone());
             }
             let pattern =
-                Pattern::new(source, "gm").map_err(|cause| format!("preservePatterns[{at}]: {cause}"))?;
+                preserve_pattern(at, source).map_err(|(field, cause)| format!("{field}: {cause}"))?;
             Ok(patterns.entry(source.clone()).or_insert(Arc::new(pattern)).clone())
         };
         config.preserve_patterns.iter().enumerate().map(compile).collect()
@@ -39,7 +44,7 @@ impl Cache {
 
 /// Surveys texts under one version of the settings.
 pub(in crate::engine) struct Surveyor {
-    folders: Arc<[Folder]>,
+    imported: Arc<Imported>,
     languages: Option<LanguageConfig>,
     allowed: Vec<String>,
     preserved: Vec<Arc<Pattern>>,
@@ -49,10 +54,9 @@ pub(in crate::engine) struct Surveyor {
 impl Surveyor {
     pub(in crate::engine) fn new(setup: &Setup<'_>, config: &CavemanConfig) -> Result<Self, String> {
         let cache = &setup.resources.caveman;
-        let folders = || Folder::all(&setup.resources.environment).unwrap_or_default().into();
         let languages = &setup.config.language_config;
         Ok(Self {
-            folders: cache.folders.get_or_init(folders).clone(),
+            imported: cache.imported(&setup.resources.environment).clone(),
             languages: languages.enabled.then(|| languages.clone()),
             allowed: setup.language_packs.to_vec(),
             preserved: cache.patterns(config)?,
@@ -67,10 +71,14 @@ impl Surveyor {
 
     /// `known` is the language of a text that rules have begun to strip of its hints.
     pub(super) fn survey_in<'a>(&'a self, text: &str, known: Option<&'a str>) -> Option<Survey<'a>> {
-        let regions = regions::protected(text).into_iter().map(|(range, _)| range);
-        let matches = self.preserved.iter().flat_map(|pattern| pattern.captures(text));
-        let mut spared: Vec<_> =
-            regions.chain(matches.filter_map(|found| Some(found.get(0)?.range()))).collect();
+        let mut spared: Vec<_> = regions::protected(text).into_iter().map(|(range, _)| range).collect();
+        for pattern in &self.preserved {
+            // If it is not known what must be preserved, everything is.
+            let matches =
+                (text.len() <= MAX_SEARCHED_BYTES).then(|| pattern.replacements(text, |_| Some("")))?;
+            spared
+                .extend(matches.ok()?.into_iter().map(|(range, _)| range).filter(|range| !range.is_empty()));
+        }
         let prose = gaps(&mut spared, text.len());
         let language = known.or_else(|| self.language(prose.iter().map(|range| &text[range.clone()])))?;
         let pack = Pack::of(language);
@@ -98,8 +106,7 @@ impl Surveyor {
     }
 
     pub(super) fn imported(&self, language: &str) -> impl Iterator<Item = &RegexRule> {
-        let folders = self.folders.iter().filter(move |folder| same_language(&folder.language, language));
-        folders.flat_map(|folder| &folder.load().rules)
+        self.imported.rules.iter().filter(move |rule| same_language(&rule.info.language, language))
     }
 }
 
@@ -119,6 +126,13 @@ impl Survey<'_> {
 
     pub(in crate::engine) fn is_stop_word(&self, word: &str) -> bool {
         self.pack.is_some_and(|pack| pack.stop_words.contains(word))
+    }
+
+    /// The words that may change, in order.
+    pub(in crate::engine) fn words(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.prose.iter().flat_map(|prose| {
+            words(&text[prose.clone()]).map(|(at, word)| prose.start + at..prose.start + at + word.len())
+        })
     }
 
     /// The end of the stretch of prose that holds all of `range`.
@@ -188,10 +202,11 @@ fn marks(pack: &Pack, text: &str) -> Vec<(Range<usize>, Mark)> {
 /// Whether a line is an item of a numbered list.
 pub(super) fn is_step(line: &str) -> bool {
     let line = line.trim_start();
-    let number = line.strip_prefix("Step ").unwrap_or(line);
+    let named = line.strip_prefix("Step ");
+    let number = named.unwrap_or(line);
     let rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
-    (1..=2).contains(&(number.len() - rest.len()))
-        && [". ", ") ", ": ", "、"].iter().any(|mark| rest.starts_with(mark))
+    let is_listed = [". ", ") ", "、"].iter().any(|mark| rest.starts_with(mark));
+    (1..=2).contains(&(number.len() - rest.len())) && (is_listed || named.is_some())
 }
 
 /// The paragraphs that warn, speak of what cannot be undone, or give steps in order.

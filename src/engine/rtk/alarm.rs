@@ -47,7 +47,7 @@ pub(in crate::engine) fn tells_of_failure(text: &str) -> bool {
     })
 }
 
-pub(super) fn warns(line: &str) -> bool {
+pub(in crate::engine) fn warns(line: &str) -> bool {
     WARNING.is_match(line.as_bytes())
 }
 

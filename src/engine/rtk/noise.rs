@@ -49,7 +49,7 @@ pub(in crate::engine) struct KnownNoise {
     /// The command does not tell all that printed it, so the text must.
     pub(super) by_signs: bool,
     /// Some of it is a listing, or what the model picked out with a pipeline.
-    pub(super) lists: bool,
+    pub(in crate::engine) lists: bool,
     aligned: bool,
 }
 

@@ -10,18 +10,18 @@ const PIECE: usize = 200;
 
 /// How much of an output may stay. Errors, warnings and their traces stay beyond it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Budget {
-    pub(super) lines: usize,
-    pub(super) chars: usize,
+pub(in crate::engine) struct Budget {
+    pub(in crate::engine) lines: usize,
+    pub(in crate::engine) chars: usize,
     /// The lines kept at the start and at the end.
-    pub(super) head: usize,
-    pub(super) tail: usize,
+    pub(in crate::engine) head: usize,
+    pub(in crate::engine) tail: usize,
     /// Whether lines unlike the others may go too.
-    pub(super) strict: bool,
+    pub(in crate::engine) strict: bool,
 }
 
 impl Budget {
-    pub(super) fn is_exceeded_by(&self, text: &str) -> bool {
+    pub(in crate::engine) fn is_exceeded_by(&self, text: &str) -> bool {
         self.has_too_many_chars(text) || lines::split(text).nth(self.lines).is_some()
     }
 
@@ -31,7 +31,11 @@ impl Budget {
 }
 
 /// Keeps the head, the tail, trouble with its context, priority lines and odd lines. Each gap gets a count.
-pub(super) fn truncate(text: &str, budget: Budget, is_priority: impl Fn(&str) -> bool) -> Option<String> {
+pub(in crate::engine) fn truncate(
+    text: &str,
+    budget: Budget,
+    is_priority: impl Fn(&str) -> bool,
+) -> Option<String> {
     // Part of a JSON document is not one, and hides what is missing.
     if !budget.is_exceeded_by(text) || is_json(text) {
         return None;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::engine::aging::UltraConfig;
-use crate::engine::caveman::{Survey, words};
+use crate::engine::caveman::Survey;
 
 fn score(word: &str, survey: &Survey<'_>) -> f64 {
     match word.chars().count() {
@@ -20,14 +20,11 @@ fn score(word: &str, survey: &Survey<'_>) -> f64 {
 pub(super) fn weakest(text: &str, survey: &Survey<'_>, config: &UltraConfig) -> Vec<Range<usize>> {
     let mut total = 0;
     let mut weak = Vec::new();
-    for prose in &survey.prose {
-        for (offset, word) in words(&text[prose.clone()]) {
-            let range = prose.start + offset..prose.start + offset + word.len();
-            let score = score(word, survey);
-            total += 1;
-            if score < config.min_score_threshold && survey.keeps_meaning(text, &range, "") {
-                weak.push((score, range));
-            }
+    for word in survey.words(text) {
+        let score = score(&text[word.clone()], survey);
+        total += 1;
+        if score < config.min_score_threshold && survey.keeps_meaning(text, &word, "") {
+            weak.push((score, word));
         }
     }
     let kept = (total as f64 * config.compression_rate).ceil() as usize;

@@ -13,7 +13,8 @@ fn separates(c: char) -> bool {
     c.is_whitespace() || matches!(c, '—' | '–' | '¿' | '¡') || is_unspaced(c)
 }
 
-fn classify(word: &str) -> Option<Protected> {
+/// What kind of name a word is, unless it is a plain one.
+pub(in crate::engine::caveman) fn classify(word: &str) -> Option<Protected> {
     let mut inner = word.chars().skip(1);
     let is_plain = word.starts_with(char::is_alphabetic)
         && inner.all(|c| matches!(c, '\'' | '’' | '-') || (c.is_alphabetic() && !c.is_uppercase()));

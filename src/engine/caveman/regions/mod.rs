@@ -61,6 +61,7 @@ impl std::fmt::Display for Protected {
     }
 }
 
+pub(super) use inline::classify;
 pub(super) use layout::announces_paste;
 
 /// The protected parts of `text`, in order and apart, without trailing whitespace.
