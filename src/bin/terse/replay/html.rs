@@ -20,9 +20,15 @@ fn bar(value: f64, most: f64, decimals: usize) -> String {
     )
 }
 
+/// The headings of columns that hold bars.
+const BARRED: [&str; 3] = ["Bill saved", "Context saved", "Share of the bill"];
+
 fn open_table(f: &mut Formatter<'_>, title: &str, note: &str, headings: &[&str]) -> fmt::Result {
     write!(f, r#"<section><h2>{title}</h2><p>{note}</p><div class="scroll" tabindex="0"><table><tr>"#)?;
-    headings.iter().try_for_each(|heading| write!(f, r#"<th scope="col">{heading}"#))
+    headings.iter().try_for_each(|heading| {
+        let class = if BARRED.contains(heading) { r#" class="barred""# } else { "" };
+        write!(f, r#"<th scope="col"{class}>{heading}"#)
+    })
 }
 
 const CLOSE_TABLE: &str = "</table></div></section>";
