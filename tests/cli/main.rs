@@ -1,2 +1,3 @@
 //! Tests of the `terse` command.
+mod eval;
 mod replay;

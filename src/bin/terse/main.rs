@@ -1,6 +1,7 @@
 //! The `terse` command.
 
 mod compress;
+mod eval;
 mod filter;
 mod filters;
 mod replay;
@@ -24,6 +25,8 @@ enum Cli {
     Filters(filters::Action),
     /// Show what each mode would have saved on your own agent logs
     Replay(replay::Args),
+    /// Ask a model the same questions over the original and the compressed context
+    Eval(Box<eval::Args>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
         Cli::Filter(args) => filter::run(&args),
         Cli::Filters(action) => filters::run(action),
         Cli::Replay(args) => replay::run(args),
+        Cli::Eval(args) => eval::run(*args),
         Cli::Completions { shell } => {
             clap_complete::generate(shell, &mut Cli::command(), "terse", &mut std::io::stdout());
             Ok(ExitCode::SUCCESS)

@@ -24,7 +24,11 @@ pub(super) fn shorten(block: &Block, tier: Tier) -> Option<Option<String>> {
         Tier::Moderate => Limits { elements: 12, members: 40, string_chars: 240, depth: 8 },
         Tier::FullSummary => Limits { elements: 3, members: 16, string_chars: 100, depth: 4 },
         Tier::Masked | Tier::Pruned => {
-            return Some(Some(format!("[\"{} [{} characters omitted]\"]", tier.mark(), text.chars().count())));
+            return Some(Some(format!(
+                "[\"{} [{} characters omitted]\"]",
+                tier.mark(),
+                text.chars().count()
+            )));
         }
     };
     let mut out = String::new();

@@ -161,8 +161,11 @@ impl Aging {
             return self.last_tier();
         }
         let is_view = block.kind() == Kind::Result && block.prints() == Prints::File;
-        let is_long = self.config.summarizer_enabled && !is_view && standing.tokens > self.config.max_tokens_per_message;
-        let turns = if is_view { Self::view_age(standing) } else { (standing.age as f64 * knob("OM", 1.)) as usize };
+        let is_long = self.config.summarizer_enabled
+            && !is_view
+            && standing.tokens > self.config.max_tokens_per_message;
+        let turns =
+            if is_view { Self::view_age(standing) } else { (standing.age as f64 * knob("OM", 1.)) as usize };
         match turns {
             turns if turns > 2 * moderate.max(full_summary) => self.last_tier(),
             turns if turns > moderate.max(full_summary) => Tier::FullSummary,
@@ -172,14 +175,20 @@ impl Aging {
     }
 
     fn view_age(standing: Standing) -> usize {
-        (standing.idle.max(standing.age / knob("HOT", 6.) as usize) as f64 * if standing.edited { knob("VE", 1.) } else { knob("VN", 1.) }) as usize
+        (standing.idle.max(standing.age / knob("HOT", 6.) as usize) as f64
+            * if standing.edited { knob("VE", 1.) } else { knob("VN", 1.) }) as usize
     }
 
     /// Whether a block is stale enough to go with its turn.
     pub(crate) fn prunes(&self, block: &Block, standing: Standing) -> bool {
-        let is_view = block.kind() == Kind::Result && block.prints() == Prints::File && standing.tokens >= 100 && !standing.superseded;
+        let is_view = block.kind() == Kind::Result
+            && block.prints() == Prints::File
+            && standing.tokens >= 100
+            && !standing.superseded;
         let is_edit = block.tool() == crate::block::Tool::Edit;
-        standing.age as f64 > knob("PA", 20.) && (!is_view || Self::view_age(standing) as f64 > knob("PV", 40.)) && (!is_edit || Self::view_age(standing) as f64 > knob("PE", 0.))
+        standing.age as f64 > knob("PA", 20.)
+            && (!is_view || Self::view_age(standing) as f64 > knob("PV", 40.))
+            && (!is_edit || Self::view_age(standing) as f64 > knob("PE", 0.))
     }
 
     /// The block's text at `tier`, if that differs.
