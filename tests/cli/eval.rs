@@ -49,7 +49,9 @@ fn eval(questions: &str, key: &str, args: &str) -> Run {
         if key != "Bearer right" {
             return Err((StatusCode::UNAUTHORIZED, format!("unknown key {key}")));
         }
-        let texts = body["messages"].as_array().unwrap().iter().filter_map(|m| m["content"].as_str());
+        let messages = body["messages"].as_array().unwrap().iter();
+        let texts = messages
+            .filter_map(|m| m["content"].as_str().or(m["tool_calls"][0]["function"]["arguments"].as_str()));
         let shown = texts.collect::<Vec<_>>().join("\n");
         let input = tower_terse::count_tokens(&shown);
         let output = if shown.contains(tower_terse::engine::styles::MARKER) { 10 } else { 40 };
