@@ -133,6 +133,7 @@ impl Run {
         };
         self.tally.settle(self.fixed_tokens + ledger.size(), aging.map(Aging::id), ledger.referred);
         self.tally.report(style_tokens.unwrap_or(0), &mut stats);
+        stats.validation_warnings.extend(aging.and_then(Aging::word_scorer_fault).map(Into::into));
         stats.techniques_used.extend(style_tokens.map(|_| "output-styles".into()));
         stats.context_budget = self.budget_stats(stats.original_tokens, stats.compressed_tokens);
         stats

@@ -132,6 +132,10 @@ impl Aging {
         self.pruner.as_ref().map(Pruner::tier)
     }
 
+    pub(crate) fn word_scorer_fault(&self) -> Option<&'static str> {
+        self.pruner.as_ref()?.fault()
+    }
+
     /// The last tier that age alone leads to.
     pub(crate) fn last_tier(&self) -> Tier {
         if self.reach == Reach::Ultra { Tier::Masked } else { Tier::FullSummary }

@@ -86,6 +86,16 @@ impl Engine for Caveman {
     }
 }
 
+#[cfg(test)]
+impl<'a> Setup<'a> {
+    /// The setup of a step that says nothing.
+    pub(super) fn of(config: &'a crate::Config, resources: &'a super::Resources) -> Self {
+        static NO_OPTIONS: std::sync::LazyLock<serde_json::Map<String, serde_json::Value>> =
+            std::sync::LazyLock::new(serde_json::Map::new);
+        Self { config, resources, intensity: None, options: &NO_OPTIONS, language_packs: &[], model: "" }
+    }
+}
+
 /// Some agents send a file as a bare block, after a block that announces it.
 fn is_attachment(input: &Input<'_>) -> bool {
     input.earlier.last().is_some_and(|before| {

@@ -31,6 +31,8 @@ pub(super) enum Place {
     Inside,
     /// It closes a clause.
     End,
+    /// It opens or closes a clause.
+    Edge,
     /// It is the whole clause.
     Alone,
 }

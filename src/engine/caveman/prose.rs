@@ -146,11 +146,11 @@ fn trailing(rule: &PhraseRule, rest: &str) -> usize {
 
 /// Whether a phrase that `rest` follows stands where its rule wants it.
 fn fits(pack: &Pack, rule: &PhraseRule, before: &Rewriter<'_>, rest: &str) -> bool {
+    let opens = || before.starts_clause() || pack.conjunctions.contains(before.last_word());
     let placed = match rule.at {
         Place::Anywhere => true,
-        Place::Start => {
-            (before.starts_clause() || pack.conjunctions.contains(before.last_word())) && !ends_sentence(rest)
-        }
+        Place::Start => opens() && !ends_sentence(rest),
+        Place::Edge => opens() || ends_clause(rest),
         Place::Inside => {
             let next = rest.strip_prefix(' ').unwrap_or(rest);
             next.starts_with(|c: char| c.is_alphabetic() || matches!(c, '`' | '"'))
@@ -178,14 +178,8 @@ mod tests {
             let languages = &mut config.language_config;
             (languages.enabled, languages.auto_detect) = (true, false);
             (languages.default_language, languages.enabled_packs) = (language.into(), vec![language.into()]);
-            let setup = Setup {
-                config: &config,
-                resources: &Resources::default(),
-                intensity: None,
-                options: &serde_json::Map::new(),
-                language_packs: &[],
-                model: "",
-            };
+            let resources = Resources::default();
+            let setup = Setup::of(&config, &resources);
             for rule in &Pack::of(language).unwrap().rules {
                 let role = if rule.context == Context::Assistant { Role::Assistant } else { Role::User };
                 let mut fired = false;

@@ -20,8 +20,8 @@ enum Tier {
     Heuristic,
     #[cfg(feature = "slm")]
     Slm(&'static Slm),
-    /// The settings ask for the model, which is not to be had.
-    Fallback,
+    /// The settings ask for the model, which is not to be had for this reason.
+    Fallback(&'static str),
 }
 
 impl Tier {
@@ -30,19 +30,24 @@ impl Tier {
         match engine {
             UltraEngine::Heuristic => Self::Heuristic,
             #[cfg(feature = "slm")]
-            UltraEngine::Slm => {
-                model::settle(_config.model_path.as_deref()).map_or(Self::Fallback, Self::Slm)
-            }
+            UltraEngine::Slm => match model::settle(_config.model_path.as_deref()) {
+                Ok(slm) => Self::Slm(slm),
+                Err(cause) => Self::Fallback(cause),
+            },
             #[cfg(not(feature = "slm"))]
             UltraEngine::Slm => {
-                static WARNING: std::sync::Once = std::sync::Once::new();
-                WARNING.call_once(|| {
-                    tracing::warn!("`ultraEngine` is `slm`, but this build lacks that feature")
-                });
-                Self::Fallback
+                static CAUSE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+                Self::Fallback(CAUSE.get_or_init(|| unavailable("this build lacks the `slm` feature")))
             }
         }
     }
+}
+
+/// Logs why there is no model, and words it for the stats.
+fn unavailable(cause: impl std::fmt::Display) -> String {
+    let warning = format!("ultra: `ultraEngine` is `slm`, but the model is not used: {cause}");
+    tracing::warn!("{warning}");
+    warning
 }
 
 /// Starts to load the model, if the settings ask for that. A request that needs it sooner waits.
@@ -76,8 +81,14 @@ impl Pruner {
             Tier::Heuristic => "heuristic",
             #[cfg(feature = "slm")]
             Tier::Slm(_) => "slm",
-            Tier::Fallback => "heuristic-fallback",
+            Tier::Fallback(_) => "heuristic-fallback",
         }
+    }
+
+    /// Why the model that the settings ask for is not used.
+    pub(in crate::engine) fn fault(&self) -> Option<&'static str> {
+        let Tier::Fallback(cause) = Tier::settle(self.engine, &self.config) else { return None };
+        Some(cause)
     }
 
     /// The text without its weakest words, if any could go and the result is valid.
@@ -108,8 +119,68 @@ impl Pruner {
             {
                 model::weakest(slm, text, survey, config.compression_rate)
             }
-            Tier::Fallback if config.slm_fallback_to_aggressive && config.model_path.is_some() => Vec::new(),
+            Tier::Fallback(_) if config.slm_fallback_to_aggressive && config.model_path.is_some() => {
+                Vec::new()
+            }
             _ => heuristic::weakest(text, survey, config),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::engine::Resources;
+
+    const TEXT: &str = "I have now read the code in `src/a.rs`, and it is clear that the cache is not the cause. \
+        If the queue has at least 3 jobs, the worker will just stop.";
+
+    fn pruner(settings: Value) -> Pruner {
+        Pruner::new(&Setup::of(&serde_json::from_value(settings).unwrap(), &Resources::default()))
+    }
+
+    #[test]
+    fn weak_words_go_and_the_meaning_stays() {
+        assert_eq!(
+            pruner(json!({})).prune(TEXT).unwrap(),
+            "read code in `src/a.rs`, and clear cache not the cause. If queue at least 3 jobs, worker stop."
+        );
+        assert_eq!(pruner(json!({})).prune("Non è la cache, per questo è lento."), None);
+    }
+
+    #[test]
+    fn the_settings_bound_what_goes() {
+        let words = |ultra| pruner(json!({"ultra": ultra})).prune(TEXT).map(|text| text.split(' ').count());
+        assert_eq!(words(json!({"compressionRate": 0.9})), Some(TEXT.split(' ').count() - 3));
+        assert_eq!(words(json!({"minScoreThreshold": 0.0})), None);
+        assert_eq!(words(json!({"maxTokensPerMessage": 500})), None);
+    }
+
+    #[test]
+    fn without_a_model_the_heuristic_runs_and_says_so() {
+        let missing = |aggressive| {
+            let ultra = json!({"modelPath": "no/such/folder", "slmFallbackToAggressive": aggressive});
+            pruner(json!({"ultraEngine": "slm", "ultra": ultra}))
+        };
+        assert_eq!(missing(false).tier(), "heuristic-fallback");
+        let cause = if cfg!(feature = "slm") { "no/such/folder" } else { "`slm` feature" };
+        assert!(missing(false).fault().unwrap().contains(cause));
+        assert_eq!(missing(false).prune(TEXT), pruner(json!({})).prune(TEXT));
+        assert_eq!(missing(true).prune(TEXT), None);
+    }
+
+    #[cfg(feature = "slm")]
+    #[test]
+    #[ignore = "downloads the model"]
+    fn the_model_prunes_under_the_same_guards() {
+        let model = pruner(json!({"ultraEngine": "slm"}));
+        assert_eq!((model.tier(), model.fault()), ("slm", None));
+        let pruned = model.prune(TEXT).unwrap();
+        assert_ne!(Some(&pruned), pruner(json!({})).prune(TEXT).as_ref());
+        for part in ["`src/a.rs`", " not ", "If ", "at least 3"] {
+            assert!(pruned.contains(part), "{pruned}");
         }
     }
 }

@@ -12,10 +12,10 @@ pub(super) const MAX_PROSE_BYTES: usize = 16 << 10;
 /// A protected part that is longer is hidden from the model. Shorter ones are its context.
 const MAX_CONTEXT_BYTES: usize = 64;
 
-type Slot = OnceLock<Option<Slm>>;
+type Slot = OnceLock<Result<Slm, String>>;
 
 /// The model from this folder, or from the hub. The first call loads it, and others wait for that.
-pub(super) fn settle(folder: Option<&str>) -> Option<&'static Slm> {
+pub(super) fn settle(folder: Option<&str>) -> &'static Result<Slm, String> {
     static SLOTS: Mutex<Vec<(Option<String>, &Slot)>> = Mutex::new(Vec::new());
     let slot = {
         let mut slots = SLOTS.lock().unwrap_or_else(PoisonError::into_inner);
@@ -24,11 +24,7 @@ pub(super) fn settle(folder: Option<&str>) -> Option<&'static Slm> {
             None => slots.push_mut((folder.map(Into::into), Box::leak(Box::default()))).1,
         }
     };
-    let load = || {
-        let warn = |error: &_| tracing::warn!("`ultraEngine` is `slm`, but the model is not used: {error}");
-        Slm::load(folder.map(Path::new)).inspect_err(warn).ok()
-    };
-    slot.get_or_init(load).as_ref()
+    slot.get_or_init(|| Slm::load(folder.map(Path::new)).map_err(super::unavailable))
 }
 
 /// The words that the model keeps no part of, in order.

@@ -11,6 +11,7 @@ const PASTE_HEADERS: &[&str] = &[
     "Called the Read tool",
     "Content from @",
     "Contents of ",
+    "Implement the following plan:",
     "OBSERVATION:",
     "Result of calling the ",
     "[File: ",
@@ -117,7 +118,10 @@ fn is_machine_text(line: &str) -> bool {
     numbered
         || diagnostic
         || matches!(label, "ERROR" | "WARN" | "INFO" | "DEBUG" | "FAIL" | "FAILED" | "Traceback")
-        || matches!(first, "$" | "%" | "❯" | "def" | "fn" | "func" | "pub" | "const" | "SELECT" | "\"\"\"")
+        || matches!(
+            first,
+            "$" | "%" | "+" | "❯" | "def" | "fn" | "func" | "pub" | "const" | "SELECT" | "\"\"\""
+        )
         || ["//", "/*", "-- "].iter().any(|comment| line.starts_with(comment))
         || line.ends_with(['{', '\\'])
         || (line.ends_with(';') && line.contains(['=', '(']))
