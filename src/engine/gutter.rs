@@ -2,6 +2,9 @@
 
 use crate::block::{Block, Prints, Tool};
 
+/// Follows a count, and says that a line with a tab and no number counts on from the one before.
+pub(super) const SPARSE_HEADING: &str = " line numbers omitted; every tenth is shown]";
+
 /// A line split at its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Numbered<'a> {
@@ -36,7 +39,7 @@ impl Gutter {
                 .find(opens_with)
                 .unwrap_or(styled(&[":", "-"], "")),
             // OpenCode, Copilot CLI and Cline.
-            (Tool::Read, _) if block.head().ends_with("<content>\n") => styled(&[": "], ""),
+            (Tool::Read, _) if block.head().ends_with("<content>\n") && styled(&[": "], "").numbers_all_of(text) => styled(&[": "], ""),
             (Tool::Read, _)
                 if name == "view" && !text.contains('→') && styled(&[". "], "").numbers_all_of(text) =>
             {

@@ -45,6 +45,7 @@ pub mod rtk;
 mod safe;
 pub mod styles;
 mod terminal;
+mod thin;
 mod words;
 
 pub(crate) use edit::Change;

@@ -62,7 +62,7 @@ impl Mode {
             Self::Lite => &["lite", "safe"],
             Self::Standard => &["safe", "caveman"],
             Self::Rtk => &["rtk", "safe"],
-            Self::Stacked => &["rtk", "safe", "caveman", "read-lifecycle"],
+            Self::Stacked => &["rtk", "safe", "caveman", "thin", "read-lifecycle"],
             Self::Aggressive => &["rtk", "safe", "aggressive"],
             Self::Ultra => &["rtk", "safe", "caveman", "ultra"],
         }

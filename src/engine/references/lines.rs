@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::gutter::Gutter;
+use crate::engine::gutter::{Gutter, SPARSE_HEADING};
 
 /// What a tool put before a line's own text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,7 +27,8 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
     let (mut start, end) = (span.start, span.end);
     let unterminated =
         (!whole[span.clone()].is_empty() && !whole[span.clone()].ends_with('\n')).then_some(end);
-    let mut in_hunk = false;
+    let (mut in_hunk, mut previous) = (false, 0);
+    let sparse = whole[span.clone()].lines().next().is_some_and(|first| first.ends_with(SPARSE_HEADING));
     memchr::memchr_iter(b'\n', &whole.as_bytes()[span.clone()])
         .map(move |at| span.start + at)
         .chain(unterminated)
@@ -35,6 +36,7 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
             let line = &whole[start..end];
             let (mut margin, mut length) = (Margin::default(), line.len());
             match line.as_bytes().first() {
+                Some(b'\t') if sparse && previous > 0 => (margin.number, margin.separator, length) = (previous + 1, b'\t', length - 1),
                 Some(&sign @ (b'+' | b'-' | b' ')) if in_hunk => (margin.sign, length) = (sign, length - 1),
                 _ => {
                     in_hunk = line.starts_with("@@")
@@ -47,7 +49,7 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
                 }
             }
             let found = Line { start: start as u32, text: (end - length) as u32..end as u32, margin };
-            start = end + 1;
+            (start, previous) = (end + 1, margin.number);
             found
         })
 }

@@ -15,14 +15,14 @@ use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
 use super::{Edit, Engine, Input, Setup, Stack, terminal};
 use crate::block::{Block, Kind, Prints, Tool};
 
+pub(super) use numbers::is_numbered_by_tool;
+
 struct Safe {
     filters: RtkConfig,
 }
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    if let Some(key) = setup.options.keys().next() {
-        return Err(format!("unknown field `{key}`: `safe` has no options"));
-    }
+    setup.takes_no_options()?;
     stack.push(Safe { filters: setup.config.rtk_config.clone() });
     stack.references = true;
     Ok(())

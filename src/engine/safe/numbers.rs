@@ -3,20 +3,22 @@
 use crate::block::{Block, Tool};
 use crate::engine::gutter::Gutter;
 
-/// Only where the tool is known to have added the numbers: a file can hold such lines too.
-pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
+/// Whether the tool is known to have added line numbers: a file can hold such lines too.
+pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool {
     let gutter = Gutter::in_text(block, text);
-    let numbers_lines = |line: &str| line.contains("nl ") || line.contains("cat -n") || line.contains("| nl");
-    let by_shell = block.command().is_some_and(|command| numbers_lines(command.line()));
-    let by_tool = match block.tool() {
+    match block.tool() {
         Tool::Read => gutter.numbers_all_of(text),
         Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
         Tool::Search => gutter.is_labelled(),
-        _ => false,
-    };
-    if !by_shell && !by_tool {
+        _ => block.command().is_some_and(|command| ["nl ", "cat -n", "| nl"].iter().any(|words| command.line().contains(words))),
+    }
+}
+
+pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
+    if !is_numbered_by_tool(block, text) {
         return None;
     }
+    let (gutter, by_tool) = (Gutter::in_text(block, text), block.tool() != Tool::Shell);
     let mut out = String::new();
     let (mut done, mut at) = (0, 0);
     for line in text.split_inclusive('\n') {
