@@ -6,6 +6,8 @@
 
 pub mod block;
 pub mod engine;
+#[cfg(feature = "gateway")]
+pub mod gateway;
 mod json;
 mod layer;
 mod limits;
@@ -15,8 +17,8 @@ mod tokens;
 mod wire;
 
 pub use layer::{
-    Compression, CompressionBody, CompressionLayer, DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BYTES_IN_FLIGHT,
-    Predicate, ResponseFuture,
+    Buffered, Compression, CompressionBody, CompressionLayer, DEFAULT_MAX_BODY_BYTES,
+    DEFAULT_MAX_BYTES_IN_FLIGHT, Predicate, ResponseFuture,
 };
 pub use pipeline::{
     BudgetStats, Compressed, Compressor, DEFAULT_MEMO_BYTES, EngineStats, HistoryKept, Reason, Recovery,

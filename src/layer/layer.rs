@@ -35,7 +35,7 @@ pub const DEFAULT_MAX_BYTES_IN_FLIGHT: usize = 512 << 20;
 /// ```
 #[derive(Clone, Debug)]
 pub struct CompressionLayer {
-    settings: Arc<Settings>,
+    pub(super) settings: Arc<Settings>,
 }
 
 #[derive(Clone)]

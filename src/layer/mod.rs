@@ -8,6 +8,7 @@ mod future;
 mod headers;
 mod in_flight;
 #[allow(clippy::module_inception)]
+mod inspect;
 mod layer;
 mod predicate;
 mod recovery;
@@ -16,6 +17,7 @@ mod service;
 
 pub use body::CompressionBody;
 pub use future::ResponseFuture;
+pub use inspect::Buffered;
 pub use layer::{CompressionLayer, DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BYTES_IN_FLIGHT};
 pub use predicate::Predicate;
 pub use service::Compression;

@@ -1,12 +1,16 @@
 //! The `terse` command.
 
+mod client;
 mod compress;
 mod eval;
 mod filter;
 mod filters;
 mod replay;
+mod serve;
 mod settings;
+mod stats;
 mod table;
+mod token;
 
 use std::process::ExitCode;
 
@@ -16,6 +20,12 @@ use clap::{CommandFactory, Parser};
 #[derive(Parser)]
 #[command(name = "terse", version)]
 enum Cli {
+    /// Run the gateway: a proxy that compresses, with a REST API
+    Serve(serve::Args),
+    /// Print the gateway's management token
+    Token,
+    /// Show what a running gateway has saved
+    Stats(stats::Args),
     /// Compress one request body
     Compress(compress::Args),
     /// Filter a command's output: cmd 2>&1 | terse filter --command 'cmd'
@@ -33,6 +43,9 @@ enum Cli {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
+        Cli::Serve(args) => serve::run(args),
+        Cli::Token => token::run(),
+        Cli::Stats(args) => stats::run(args),
         Cli::Compress(args) => compress::run(args),
         Cli::Filter(args) => filter::run(&args),
         Cli::Filters(action) => filters::run(action),

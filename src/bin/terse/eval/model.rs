@@ -56,9 +56,7 @@ impl Model {
         );
         let path = format!("{}/chat/completions", args.base_url.path().trim_end_matches('/'));
         args.base_url.set_path(&path);
-        // Fails only if one is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = reqwest::Client::builder().timeout(Duration::from_secs(args.timeout)).build()?;
+        let client = crate::client::builder().timeout(Duration::from_secs(args.timeout)).build()?;
         Ok(Self {
             args,
             client,

@@ -1,0 +1,58 @@
+//! A client for a running gateway's REST API.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use reqwest::{Method, RequestBuilder};
+use serde_json::Value;
+use tower_terse::gateway::BaseUrl;
+
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct GatewayArgs {
+    /// The gateway's address
+    #[arg(long, env = "TERSE_URL", default_value = "http://127.0.0.1:20128")]
+    pub(crate) url: BaseUrl,
+}
+
+/// The start of any HTTP client.
+pub(crate) fn builder() -> reqwest::ClientBuilder {
+    // Fails only if one is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder()
+}
+
+pub(crate) struct Client {
+    http: reqwest::Client,
+    url: BaseUrl,
+    token: String,
+}
+
+impl Client {
+    pub(crate) fn new(url: BaseUrl) -> anyhow::Result<Self> {
+        // The token is for the gateway alone, and no proxy on the way.
+        let http = builder().no_proxy().timeout(Duration::from_secs(30)).build()?;
+        Ok(Self { http, url, token: crate::token::find()? })
+    }
+
+    /// A request to `path`, with the token.
+    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
+    }
+
+    /// Sends a request. A refusal becomes an error with the gateway's message.
+    pub(crate) async fn send(&self, request: RequestBuilder) -> anyhow::Result<reqwest::Response> {
+        let no_answer = || format!("no gateway answers at {}; start one with `terse serve`", self.url);
+        let response = request.send().await.map_err(reqwest::Error::without_url).with_context(no_answer)?;
+        let status = response.status();
+        if !status.is_success() {
+            let refusal: Value = response.json().await.unwrap_or_default();
+            bail!(
+                "{} answered {status}: {}",
+                self.url,
+                refusal["error"].as_str().unwrap_or("it is not a terse gateway")
+            );
+        }
+        Ok(response)
+    }
+}

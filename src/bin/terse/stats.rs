@@ -1,0 +1,128 @@
+//! `terse stats`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use reqwest::Method;
+use serde_json::Value;
+
+use crate::client::{Client, GatewayArgs};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// How far back, such as 90m, 24h or 30d
+    #[arg(long, default_value = "24h")]
+    since: String,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    gateway: GatewayArgs,
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub(crate) async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let client = Client::new(args.gateway.url)?;
+    let request = client.request(Method::GET, "/api/analytics/compression").query(&[("since", &args.since)]);
+    let report: Value = client.send(request).await?.json().await?;
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{report:#}")?;
+    } else {
+        print(&mut out, &report, &args.since)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn dollars(value: &Value) -> String {
+    let amount = value.as_f64().unwrap_or(0.0);
+    let (sign, size) = (if amount < 0.0 { "-" } else { "" }, amount.abs());
+    format!("{sign}${size:.*}", if size < 1.0 { 4 } else { 2 })
+}
+
+fn percent(value: Option<f64>) -> String {
+    value.map_or_else(|| "n/a".into(), |percent| format!("{percent:.1}%"))
+}
+
+fn print(out: &mut impl Write, report: &Value, since: &str) -> io::Result<()> {
+    let totals = &report["totals"];
+    let (measured, estimated) = (&totals["measured"], &totals["estimated"]);
+    if totals["requests"] == 0 {
+        return writeln!(out, "No requests in the last {since}.");
+    }
+    writeln!(out, "Last {since}: {} requests, {} failed", totals["requests"], totals["failedRequests"])?;
+    writeln!(out, "\nMeasured, from the usage that {} responses reported", measured["requests"])?;
+    for (label, key) in [
+        ("input", "input"),
+        ("cache reads", "cacheRead"),
+        ("cache writes", "cacheWrite"),
+        ("output", "output"),
+    ] {
+        let (tokens, cost) =
+            (measured[format!("{key}Tokens")].to_string(), dollars(&measured["cost"][format!("{key}Usd")]));
+        writeln!(out, "  {label:<14}{tokens:>14} tokens {cost:>11}")?;
+    }
+    writeln!(out, "  {:<14}{:>33}", "bill", dollars(&measured["costUsd"]))?;
+    writeln!(
+        out,
+        "  {:<14}{:>33}",
+        "cache hit rate",
+        percent(measured["cacheHitRate"].as_f64().map(|rate| rate * 100.0))
+    )?;
+    if measured["unpricedRequests"] != 0 {
+        let count = &measured["unpricedRequests"];
+        writeln!(
+            out,
+            "  {count} of them are for a model with no price; add it under `prices` at /api/settings/gateway"
+        )?;
+    }
+    writeln!(out, "\nEstimated saving")?;
+    writeln!(
+        out,
+        "  {} tokens, {} of the prompts",
+        estimated["savedTokens"],
+        percent(estimated["savedTokensPercent"].as_f64())
+    )?;
+    writeln!(
+        out,
+        "  {}, {} of the bill",
+        dollars(&estimated["savedUsd"]),
+        percent(estimated["savedUsdPercent"].as_f64())
+    )?;
+    for (title, key) in [("mode", "byMode"), ("engine", "byEngine"), ("model", "byModel")] {
+        writeln!(out, "\n{title:<32}{:>10}{:>14}{:>12}", "requests", "tokens saved", "saved")?;
+        for group in report[key].as_array().into_iter().flatten() {
+            // Clients choose the names of models.
+            let name = group["name"].as_str().unwrap_or_default().escape_debug().to_string();
+            let (requests, tokens) =
+                (group["requests"].to_string(), group["estimated"]["savedTokens"].to_string());
+            writeln!(
+                out,
+                "{name:<32}{requests:>10}{tokens:>14}{:>12}",
+                dollars(&group["estimated"]["savedUsd"])
+            )?;
+        }
+    }
+    print_holdout(out, &report["holdout"])
+}
+
+fn print_holdout(out: &mut impl Write, holdout: &Value) -> io::Result<()> {
+    if holdout["share"] == 0.0 && holdout["heldOut"]["conversations"] == 0 {
+        return Ok(());
+    }
+    writeln!(out, "\nHoldout, measured")?;
+    for (label, arm) in [("compressed", &holdout["compressed"]), ("held out", &holdout["heldOut"])] {
+        writeln!(
+            out,
+            "  {label:<12}{} conversations, {} each",
+            arm["conversations"],
+            dollars(&arm["meanCostUsd"])
+        )?;
+    }
+    let [saved, low, high] = [&holdout["savedPercent"], &holdout["interval"][0], &holdout["interval"][1]]
+        .map(|value| percent(value.as_f64()));
+    match holdout["interval"] {
+        Value::Null => writeln!(out, "  too few to compare: each side needs 30"),
+        _ => writeln!(out, "  saved {saved} (95% interval {low} to {high})"),
+    }
+}

@@ -1,0 +1,77 @@
+//! What requests cost and saved.
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{App, Reply, Routes};
+use crate::gateway::refusal::Refusal;
+use crate::gateway::savings::{RECENT_KEPT, Report};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(report)).routes(routes!(recent_requests))
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::new(rejection.status(), rejection.body_text())
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct Span {
+    /// How far back: a number and `m`, `h` or `d`, up to 3650 days. `24h` by default.
+    #[param(pattern = "^[1-9][0-9]{0,2}[mhd]$")]
+    since: Option<String>,
+}
+
+fn milliseconds(span: &str) -> Option<i64> {
+    let units = [('m', 60_000), ('h', 3_600_000), ('d', 86_400_000)];
+    let length = units
+        .into_iter()
+        .find_map(|(unit, length)| span.strip_suffix(unit)?.parse::<i64>().ok()?.checked_mul(length));
+    length.filter(|length| (1..=3650 * 86_400_000).contains(length))
+}
+
+/// The bill and the saving: in all, over time, by mode, model and engine, and the holdout's result
+#[utoipa::path(get, path = "/api/analytics/compression", params(Span), responses((status = OK, body = Report)))]
+async fn report(State(shared): App, query: Result<Query<Span>, QueryRejection>) -> Reply<Report> {
+    let span = milliseconds(query?.since.as_deref().unwrap_or("24h"));
+    let span =
+        span.ok_or_else(|| Refusal::field("since", "expected a span such as 90m, 24h or 30d, up to 3650d"))?;
+    shared.ledger.flush().await;
+    Ok(Json(Report::read(&shared.store, span, shared.settings.current().stored.gateway.holdout_share).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct Page {
+    /// How many: 50 by default, and no more than 1000 are kept.
+    limit: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Recent {
+    /// Newest first. Each has the request's stats, and `status`, `upstream`, `routingCombo`, `attempts`,
+    /// `countOnly`, `complete`, `heldOut`, `usage`, `cost` and `estimatedSavedUsd`.
+    #[schema(value_type = Vec<Object>)]
+    requests: Vec<Box<RawValue>>,
+}
+
+/// The latest requests
+#[utoipa::path(get, path = "/api/analytics/requests", params(Page), responses((status = OK, body = Recent)))]
+async fn recent_requests(State(shared): App, query: Result<Query<Page>, QueryRejection>) -> Reply<Recent> {
+    let limit = query?.limit.unwrap_or(50).min(RECENT_KEPT as u32);
+    shared.ledger.flush().await;
+    let records = shared.store.recent(limit).await?;
+    Ok(Json(Recent {
+        requests: records.into_iter().filter_map(|json| RawValue::from_string(json).ok()).collect(),
+    }))
+}

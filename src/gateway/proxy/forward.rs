@@ -1,0 +1,123 @@
+//! Sends a request to its upstream, as one hop of HTTP.
+
+use std::convert::Infallible;
+use std::error::Error;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::response::Response;
+use http::{HeaderMap, HeaderValue, Request, StatusCode, header};
+use http_body_util::BodyExt;
+use reqwest::Url;
+
+use super::{RequestBody, peek};
+use crate::gateway::refusal::Refusal;
+use crate::gateway::{Options, StartError, random_hex};
+use crate::{CompressionBody, Reason, Stats};
+
+const HOP_BY_HOP: [&str; 10] = [
+    "connection",
+    "expect",
+    "host",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "transfer-encoding",
+    "upgrade",
+];
+
+/// What the ledger needs to know of a request and its stats do not say.
+#[derive(Clone, Default)]
+pub(super) struct Noted {
+    pub(super) model: Option<String>,
+    pub(super) conversation: Option<i64>,
+}
+
+#[derive(Clone)]
+pub(super) struct Client {
+    http: reqwest::Client,
+    /// Names this process, so that it knows a request that has come back to it.
+    via: HeaderValue,
+}
+
+impl Client {
+    pub(super) fn new(options: &Options) -> Result<Self, StartError> {
+        // An application that chose its own provider keeps it.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is small and quick to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let http = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(options.upstream_timeout)
+            .build()
+            .map_err(|error| StartError::Client(error.into()))?;
+        Ok(Self { http, via: format!("1.1 terse-{}", random_hex(12)).try_into().expect("hex digits") })
+    }
+
+    pub(super) fn refuse_loop(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        if headers.get_all(header::VIA).iter().any(|via| via == self.via) {
+            return Err(Refusal::new(StatusCode::LOOP_DETECTED, "the upstream is this gateway itself"));
+        }
+        Ok(())
+    }
+
+    /// A failure becomes a 502 or a 504, so that the layer still reports on the request.
+    pub(super) async fn send(
+        self,
+        url: Url,
+        request: Request<CompressionBody<RequestBody>>,
+    ) -> Result<Response, Infallible> {
+        let (mut head, body) = request.into_parts();
+        remove_hop_headers(&mut head.headers);
+        // The gateway serves plain HTTP only, and providers need not know of it.
+        if url.scheme() == "http" {
+            head.headers.append(header::VIA, self.via);
+        }
+        let stats = head.extensions.get::<Stats>();
+        if stats.is_some() {
+            // Usage is read from the response as it passes.
+            head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        }
+        let (body, noted) = note(stats, body).await;
+        let host = url.authority().to_owned();
+        let mut request = reqwest::Request::new(head.method, url);
+        (*request.headers_mut(), *request.body_mut()) = (head.headers, Some(body));
+        let mut response = match self.http.execute(request).await {
+            Ok(response) => http::Response::from(response).map(Body::new),
+            Err(error) => failure(&host, error).into_provider_response(),
+        };
+        remove_hop_headers(response.headers_mut());
+        *response.version_mut() = http::Version::HTTP_11;
+        response.extensions_mut().insert(noted);
+        Ok(response)
+    }
+}
+
+/// Looks into the body in two rare cases, in both of which the layer has it in memory: with the master
+/// switch off nothing has read the model, and after aging the estimate needs the conversation.
+async fn note(stats: Option<&Stats>, body: CompressionBody<RequestBody>) -> (reqwest::Body, Noted) {
+    let model = stats.is_some_and(|stats| stats.model.is_none() && stats.reason == Some(Reason::Off));
+    let conversation = stats.is_some_and(|stats| stats.aging_steps > 0);
+    if !model && !conversation {
+        return (reqwest::Body::wrap(body), Noted::default());
+    }
+    let bytes = body.collect().await.unwrap_or_default().to_bytes();
+    let found = peek::read(bytes.clone(), peek::Wanted { model, conversation }).await;
+    (bytes.into(), Noted { model: found.model.map(|(name, _)| name), conversation: found.conversation })
+}
+
+fn failure(host: &str, error: reqwest::Error) -> Refusal {
+    let status = if error.is_timeout() { StatusCode::GATEWAY_TIMEOUT } else { StatusCode::BAD_GATEWAY };
+    // The URL's query may hold a key.
+    let error = error.without_url();
+    let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
+    Refusal::new(status, format!("no answer from {host}: {}", cause.unwrap_or(&error)))
+}
+
+fn remove_hop_headers(headers: &mut HeaderMap) {
+    let connection = headers.get(header::CONNECTION).cloned();
+    let listed = connection.iter().filter_map(|value| value.to_str().ok()).flat_map(|names| names.split(','));
+    listed.map(str::trim).chain(HOP_BY_HOP).for_each(|name| _ = headers.remove(name));
+}

@@ -1,0 +1,90 @@
+//! The reverse proxy: picks where a request goes, compresses it, and relays the answer.
+
+mod credentials;
+mod destination;
+mod forward;
+mod peek;
+mod provider;
+mod routed;
+mod tap;
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::Response;
+use bytes::Bytes;
+use destination::{Attempt, Caller};
+use http::request::Parts;
+use http::{HeaderValue, Method, Request, StatusCode, header};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full};
+use tower::{Layer, ServiceExt};
+
+use super::refusal::Refusal;
+use super::savings::Record;
+use super::{Options, Shared, StartError};
+use crate::{CompressionBody, CompressionLayer, Endpoint, PlanResolver, Route};
+
+type RequestBody = BoxBody<Bytes, axum::Error>;
+
+pub(super) fn full(bytes: Bytes) -> RequestBody {
+    Full::new(bytes).map_err(axum::Error::new).boxed()
+}
+
+pub(super) struct Proxy {
+    pub(super) layer: CompressionLayer,
+    client: forward::Client,
+}
+
+impl Proxy {
+    pub(super) fn new(options: &Options, resolver: Arc<PlanResolver>) -> Result<Self, StartError> {
+        let layer = CompressionLayer::with_resolver(resolver)
+            .max_body_bytes(options.max_body_bytes)
+            .max_bytes_in_flight(options.max_bytes_in_flight);
+        Ok(Self { layer, client: forward::Client::new(options)? })
+    }
+
+    /// Sends one attempt through the compression layer.
+    async fn send(&self, attempt: Attempt, body: RequestBody, route: Route) -> (Response, Record) {
+        let Attempt { mut head, url, upstream } = attempt;
+        head.extensions.insert(route.provider(&upstream));
+        let client = self.client.clone();
+        let forward = tower::service_fn(move |request: Request<CompressionBody<RequestBody>>| {
+            client.clone().send(url.clone(), request)
+        });
+        // Boxed, because the compiler cannot prove this future `Send` from inside another.
+        let answer: Pin<Box<dyn Future<Output = _> + Send>> =
+            Box::pin(self.layer.layer(forward).oneshot(Request::from_parts(head, body)));
+        let Ok(response) = answer.await;
+        (response.map(Body::new), Record { upstream, attempts: 1, ..Record::default() })
+    }
+}
+
+pub(super) async fn handle(shared: &Arc<Shared>, request: Request<RequestBody>) -> Response {
+    let (head, body) = request.into_parts();
+    let mut response = relay(shared, head, body).await.unwrap_or_else(Refusal::into_provider_response);
+    // A page from an upstream must not run as one of the gateway's own.
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static("sandbox"));
+    response
+}
+
+async fn relay(shared: &Arc<Shared>, head: Parts, body: RequestBody) -> Result<Response, Refusal> {
+    if head.headers.get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        // Codex takes this status as the sign to use HTTP.
+        return Err(Refusal::new(StatusCode::UPGRADE_REQUIRED, "WebSockets are not proxied; use HTTP"));
+    }
+    shared.proxy.client.refuse_loop(&head.headers)?;
+    let settings = shared.settings.current();
+    let caller = Caller::new(shared, &settings, head)?;
+    let endpoint = Endpoint::from_path(&caller.path).filter(|_| caller.head.method == Method::POST);
+    let looks_inside = !settings.routes.is_empty() || settings.stored.gateway.holdout_share > 0.0;
+    let (response, record) = match &endpoint {
+        Some(endpoint) if looks_inside => routed::send(&caller, endpoint, body).await?,
+        _ => shared.proxy.send(caller.attempt(&caller.home()?, &caller.path)?, body, Route::default()).await,
+    };
+    Ok(match endpoint {
+        Some(endpoint) => tap::attach(shared.clone(), response, record, endpoint),
+        None => response,
+    })
+}

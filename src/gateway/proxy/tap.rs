@@ -1,0 +1,99 @@
+//! Watches a response pass, and records the request once it has ended, in whatever way.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::SystemTime;
+
+use axum::body::Body;
+use axum::response::Response;
+use bytes::Bytes;
+use http_body::{Body as _, Frame, SizeHint};
+
+use super::forward::Noted;
+use crate::gateway::savings::Record;
+use crate::gateway::{Shared, UsageReader};
+use crate::{Endpoint, Mode, Stats};
+
+/// Clients choose the model's name, and it is stored.
+const MAX_MODEL_CHARS: usize = 200;
+
+struct Tap {
+    body: Body,
+    reader: UsageReader,
+    /// Taken when the response ends.
+    record: Option<Record>,
+    shared: Arc<Shared>,
+}
+
+pub(super) fn attach(
+    shared: Arc<Shared>,
+    mut response: Response,
+    mut record: Record,
+    endpoint: Endpoint,
+) -> Response {
+    let noted: Noted = response.extensions_mut().remove().unwrap_or_default();
+    // The layer's own refusals carry no stats.
+    record.stats = response.extensions_mut().remove().unwrap_or_else(|| {
+        let mut stats = Stats::default();
+        (stats.mode, stats.timestamp) = (Mode::Off, crate::gateway::now() as u64);
+        stats
+    });
+    let model = record.stats.model.take().or(noted.model).or(endpoint.model);
+    record.stats.model = model.map(|name| name.chars().take(MAX_MODEL_CHARS).collect());
+    record.conversation = record.conversation.or(noted.conversation);
+    (record.status, record.count_only) = (response.status().as_u16(), endpoint.counts);
+    shared.metrics.open_responses.inc();
+    response.map(|body| Body::new(Tap { body, reader: UsageReader::default(), record: Some(record), shared }))
+}
+
+impl Tap {
+    fn finish(&mut self, complete: bool) {
+        let Some(mut record) = self.record.take() else { return };
+        record.complete = complete;
+        record.usage = self.reader.usage().filter(|_| record.is_billed());
+        record.finished = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+        let shared = &self.shared;
+        shared.ledger.price(&mut record, &shared.settings.current().prices);
+        record.log();
+        shared.metrics.count(&record);
+        shared.metrics.open_responses.dec();
+        shared.ledger.add(record);
+    }
+}
+
+impl http_body::Body for Tap {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        let next = ready!(Pin::new(&mut self.body).poll_frame(cx));
+        if let Some(data) = next.iter().flatten().find_map(Frame::data_ref) {
+            self.reader.push(data);
+        }
+        // Before the last byte leaves, so that a client that has it finds its request counted.
+        match &next {
+            Some(Err(_)) => self.finish(false),
+            Some(Ok(_)) if self.body.size_hint().exact() != Some(0) => {}
+            _ => self.finish(true),
+        }
+        Poll::Ready(next)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
+
+impl Drop for Tap {
+    fn drop(&mut self) {
+        self.finish(self.body.is_end_stream());
+    }
+}

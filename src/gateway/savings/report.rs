@@ -1,0 +1,161 @@
+//! The analytics report, which keeps what was measured apart from what is estimated.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::holdout::Holdout;
+use super::ledger::PERIOD;
+use super::prices::Cost;
+use super::{Facet, Sums};
+use crate::gateway::now;
+use crate::gateway::store::{Store, StoreError};
+
+const HOUR: i64 = 3_600_000;
+const DAY: i64 = 24 * HOUR;
+
+/// Requests, their bill and their saving over a span of time. Times are milliseconds since 1970.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::gateway) struct Report {
+    since: i64,
+    /// The length of each point of `series`.
+    step_ms: i64,
+    totals: Totals,
+    /// Oldest first, with no gaps.
+    series: Vec<Point>,
+    by_mode: Vec<Group>,
+    by_source: Vec<Group>,
+    by_model: Vec<Group>,
+    /// Each engine's part of the estimated saving. It has no bill of its own.
+    by_engine: Vec<Group>,
+    /// By compression combo.
+    by_combo: Vec<Group>,
+    holdout: Holdout,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Point {
+    time: i64,
+    #[serde(flatten)]
+    totals: Totals,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Group {
+    name: String,
+    #[serde(flatten)]
+    totals: Totals,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Totals {
+    requests: u64,
+    /// Those without a 2xx answer, which add to no other figure.
+    failed_requests: u64,
+    measured: Measured,
+    estimated: Estimated,
+}
+
+/// What providers reported, at the price table's prices.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Measured {
+    /// The requests whose response reported usage.
+    requests: u64,
+    /// Those of them whose model has no price. They add tokens but no dollars.
+    unpriced_requests: u64,
+    input_tokens: u64,
+    cache_read_tokens: u64,
+    cache_write_tokens: u64,
+    output_tokens: u64,
+    /// The share of all input that was read from the cache, from 0 to 1.
+    cache_hit_rate: Option<f64>,
+    cost_usd: f64,
+    cost: Cost,
+}
+
+/// What compression took off, by the gateway's own count.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Estimated {
+    original_tokens: u64,
+    saved_tokens: i64,
+    saved_tokens_percent: Option<f64>,
+    saved_usd: f64,
+    /// `savedUsd` against the bill as it would have been.
+    saved_usd_percent: Option<f64>,
+}
+
+impl From<Sums> for Totals {
+    fn from(sums: Sums) -> Self {
+        let share = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
+        let Sums { input_usd, cache_read_usd, cache_write_usd, output_usd, .. } = sums;
+        let cost = Cost { input_usd, cache_read_usd, cache_write_usd, output_usd };
+        let all_input = sums.input_tokens + sums.cache_read_tokens + sums.cache_write_tokens;
+        Self {
+            requests: sums.requests as u64,
+            failed_requests: sums.failed as u64,
+            measured: Measured {
+                requests: sums.measured as u64,
+                unpriced_requests: (sums.measured - sums.priced) as u64,
+                input_tokens: sums.input_tokens as u64,
+                cache_read_tokens: sums.cache_read_tokens as u64,
+                cache_write_tokens: sums.cache_write_tokens as u64,
+                output_tokens: sums.output_tokens as u64,
+                cache_hit_rate: share(sums.cache_read_tokens, all_input),
+                cost_usd: cost.total(),
+                cost,
+            },
+            estimated: Estimated {
+                original_tokens: sums.original_tokens as u64,
+                saved_tokens: sums.saved_tokens as i64,
+                saved_tokens_percent: share(sums.saved_tokens * 100.0, sums.original_tokens),
+                saved_usd: sums.saved_usd,
+                saved_usd_percent: share(sums.saved_usd * 100.0, cost.total() + sums.saved_usd)
+                    .filter(|_| sums.priced > 0.0),
+            },
+        }
+    }
+}
+
+impl Report {
+    /// Over the last `span` milliseconds, from the start of the step that they begin in.
+    pub(in crate::gateway) async fn read(
+        store: &Store,
+        span: i64,
+        holdout_share: f64,
+    ) -> Result<Self, StoreError> {
+        let step = [PERIOD, HOUR, 6 * HOUR].into_iter().find(|step| span / step <= 72).unwrap_or(DAY);
+        let since = (now() - span) / step * step;
+        let groups = async |facet| {
+            let mut rows = store.sums_by_name(facet, since).await?;
+            rows.sort_by(|(_, a), (_, b)| b.saved_tokens.total_cmp(&a.saved_tokens));
+            Ok::<_, StoreError>(
+                rows.into_iter().map(|(name, sums)| Group { name, totals: sums.into() }).collect(),
+            )
+        };
+        let by_time: HashMap<i64, Sums> = store.sums_by_time(step, since).await?.into_iter().collect();
+        let mut totals = Sums::default();
+        by_time.values().for_each(|sums| totals.add(sums));
+        let point = |time| Point { time, totals: by_time.get(&time).copied().unwrap_or_default().into() };
+        Ok(Self {
+            since,
+            step_ms: step,
+            totals: totals.into(),
+            series: (since..=now()).step_by(step as usize).map(point).collect(),
+            by_mode: groups(Facet::Mode).await?,
+            by_source: groups(Facet::Source).await?,
+            by_model: groups(Facet::Model).await?,
+            by_engine: groups(Facet::Engine).await?,
+            by_combo: groups(Facet::Combo).await?,
+            holdout: Holdout::new(
+                holdout_share,
+                store.sample(false, since).await?,
+                store.sample(true, since).await?,
+            ),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Accepts connections, and hands each request to the API, the pages or the proxy.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use http::Request;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::{TcpListener, TcpSocket};
+use tower::ServiceExt;
+use tower_http::timeout::TimeoutBody;
+
+use super::{Shared, api, origin, pages, proxy};
+
+pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let a second process take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(4096)
+}
+
+pub(super) async fn serve(listener: TcpListener, shared: Arc<Shared>, shutdown: impl Future<Output = ()>) {
+    let router = api::router(&shared).merge(pages::router()).with_state(shared.clone());
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(shared.options.client_timeout);
+    let service = service_fn(move |request| dispatch(shared.clone(), router.clone(), request));
+    let (open, mut shutdown) = (GracefulShutdown::new(), pin!(shutdown));
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            () = &mut shutdown => break,
+        };
+        match accepted {
+            Ok((stream, _)) => {
+                // A streamed event is small, and must not wait for the next.
+                _ = stream.set_nodelay(true);
+                tokio::spawn(open.watch(http.serve_connection(TokioIo::new(stream), service.clone())));
+            }
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+    drop(listener);
+    open.shutdown().await;
+}
+
+async fn dispatch(
+    shared: Arc<Shared>,
+    router: Router,
+    request: Request<Incoming>,
+) -> Result<Response, Infallible> {
+    let path = request.uri().path();
+    let is_page = pages::owns(path);
+    if let Err(refusal) = origin::check(request.headers(), is_page, &shared.options.allowed_hosts) {
+        return Ok(refusal.into_response());
+    }
+    let is_ours = is_page || api::owns(path);
+    let request = request.map(|body| match body.is_end_stream() {
+        true => proxy::full(Bytes::new()),
+        false => TimeoutBody::new(shared.options.client_timeout, body).map_err(axum::Error::new).boxed(),
+    });
+    if is_ours { router.oneshot(request).await } else { Ok(proxy::handle(&shared, request).await) }
+}

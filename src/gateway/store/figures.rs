@@ -1,0 +1,126 @@
+//! Writes and reads what the ledger counts.
+
+use sqlx::any::AnyRow;
+use sqlx::{AssertSqlSafe, Row};
+
+use super::{Access, Store, StoreError};
+use crate::gateway::savings::{Batch, Facet, RECENT_KEPT, Sample, Sums};
+
+/// The sums' columns, each put into `template` in the place of `#`.
+fn columns(template: &str) -> String {
+    Sums::COLUMNS.map(|column| template.replace('#', column)).join(", ")
+}
+
+fn sums_after_key(row: &AnyRow) -> sqlx::Result<Sums> {
+    let mut values = [0.0; Sums::COLUMNS.len()];
+    for (at, value) in values.iter_mut().enumerate() {
+        *value = row.try_get(at + 1)?;
+    }
+    Ok(values.into())
+}
+
+impl Store {
+    /// All or nothing. Rows go in key order, so that replicas cannot deadlock.
+    pub(in crate::gateway) async fn add(&self, batch: &Batch) -> Result<(), StoreError> {
+        let places: Vec<_> = (1..=Sums::COLUMNS.len() + 3).map(|place| format!("${place}")).collect();
+        let add_sums = format!(
+            "INSERT INTO totals (facet, period, name, {}) VALUES ({}) \
+             ON CONFLICT (facet, period, name) DO UPDATE SET {}",
+            columns("#"),
+            places.join(", "),
+            columns("# = totals.# + excluded.#"),
+        );
+        let add_cost = "INSERT INTO conversations (id, held_out, last_seen, usd) VALUES ($1, $2, $3, $4) \
+             ON CONFLICT (id, held_out) DO UPDATE SET last_seen = $3, usd = conversations.usd + $4";
+        let write = async {
+            let mut transaction = self.pool.begin().await?;
+            for ((facet, period, name), sums) in &batch.sums {
+                let keyed =
+                    sqlx::query(AssertSqlSafe(&*add_sums)).bind(facet.as_str()).bind(period).bind(name);
+                let query = sums.values().into_iter().fold(keyed, |query, value| query.bind(value));
+                query.execute(&mut *transaction).await?;
+            }
+            for (&(id, held_out), usd) in &batch.conversations {
+                let query =
+                    sqlx::query(add_cost).bind(id).bind(i64::from(held_out)).bind(crate::gateway::now());
+                query.bind(usd).execute(&mut *transaction).await?;
+            }
+            for record in &batch.recent {
+                let query = sqlx::query("INSERT INTO recent (finished, record) VALUES ($1, $2)");
+                query.bind(record.finished).bind(record.to_json()).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await
+        };
+        self.run(Access::Write, write).await
+    }
+
+    /// Removes figures from before `since`, and all but the latest requests.
+    pub(in crate::gateway) async fn expire(&self, since: i64) -> Result<(), StoreError> {
+        let remove = async {
+            for (statement, bound) in [
+                ("DELETE FROM totals WHERE period < $1", since),
+                ("DELETE FROM conversations WHERE last_seen < $1", since),
+                ("DELETE FROM recent WHERE finished < $1", since * 1000),
+                (
+                    "DELETE FROM recent WHERE finished < \
+                     (SELECT finished FROM recent ORDER BY finished DESC LIMIT 1 OFFSET $1)",
+                    RECENT_KEPT as i64,
+                ),
+            ] {
+                sqlx::query(statement).bind(bound).execute(&self.pool).await?;
+            }
+            Ok(())
+        };
+        // With nothing to remove this succeeds on a full disk, so it says nothing of writes.
+        self.run(Access::Read, remove).await
+    }
+
+    async fn sums_by<K>(&self, key: &str, facet: Facet, since: i64) -> Result<Vec<(K, Sums)>, StoreError>
+    where
+        K: for<'r> sqlx::Decode<'r, sqlx::Any> + sqlx::Type<sqlx::Any>,
+    {
+        let sums = columns("SUM(#)");
+        let select = format!(
+            "SELECT {key}, {sums} FROM totals WHERE facet = $1 AND period >= $2 GROUP BY 1 ORDER BY 1"
+        );
+        let read = async {
+            let rows =
+                sqlx::query(AssertSqlSafe(select)).bind(facet.as_str()).bind(since).fetch_all(&self.pool);
+            rows.await?.iter().map(|row| Ok((row.try_get(0)?, sums_after_key(row)?))).collect()
+        };
+        self.run(Access::Read, read).await
+    }
+
+    pub(in crate::gateway) async fn sums_by_name(
+        &self,
+        facet: Facet,
+        since: i64,
+    ) -> Result<Vec<(String, Sums)>, StoreError> {
+        self.sums_by("name", facet, since).await
+    }
+
+    /// By the start of each span of `step` milliseconds that had requests.
+    pub(in crate::gateway) async fn sums_by_time(
+        &self,
+        step: i64,
+        since: i64,
+    ) -> Result<Vec<(i64, Sums)>, StoreError> {
+        // Every request has exactly one mode.
+        self.sums_by(&format!("period / {step} * {step}"), Facet::Mode, since).await
+    }
+
+    /// The costs of one arm's conversations that were active since then.
+    pub(in crate::gateway) async fn sample(&self, held_out: bool, since: i64) -> Result<Sample, StoreError> {
+        let select = "SELECT COUNT(*), COALESCE(SUM(usd), 0.0), COALESCE(SUM(usd * usd), 0.0) \
+             FROM conversations WHERE held_out = $1 AND last_seen >= $2";
+        let read = sqlx::query_as(select).bind(i64::from(held_out)).bind(since).fetch_one(&self.pool);
+        let (count, sum, sum_of_squares): (i64, f64, f64) = self.run(Access::Read, read).await?;
+        Ok(Sample { count: count as f64, sum, sum_of_squares })
+    }
+
+    /// The latest records in JSON, newest first.
+    pub(in crate::gateway) async fn recent(&self, limit: u32) -> Result<Vec<String>, StoreError> {
+        let select = sqlx::query_scalar("SELECT record FROM recent ORDER BY finished DESC LIMIT $1");
+        self.run(Access::Read, select.bind(i64::from(limit)).fetch_all(&self.pool)).await
+    }
+}
