@@ -1,3 +1,4 @@
 //! Tests of the `terse` command.
 mod eval;
+mod filters;
 mod replay;

@@ -2,4 +2,5 @@
 mod caveman;
 mod caveman_lines;
 mod layer;
+mod rtk;
 mod styles;

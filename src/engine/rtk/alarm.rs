@@ -14,13 +14,18 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i:\b(?:err(?:ors?)?|fail(?:s|ed|ing|ures?)?|fatal|critical|panic(?:ked)?|exception|traceback",
         r"|denied|refused|rejected|aborted|killed|crashed|timed out|segmentation fault|not found|no such",
         r"|cannot|can't|could not|unable to|undefined reference|exit (?:code|status):? [1-9]\d*)\b)",
-        r"|[a-z](?:Error|Exception)\b|\bTS\d{4}\b|\bCONFLICT\b|^E  |^ *not ok\b|✖|✗|✘|✕|❌|错误|失败|エラー|失敗",
+        r"|[a-z](?:Error|Exception)\b|\bTS\d{4}\b|\bCONFLICT\b|^E  |^ *not ok\b|^ *× |✖|✗|✘|✕|❌|错误|失败|エラー|失敗",
     ))
 });
 static WARNING: LazyLock<Regex> = LazyLock::new(|| ascii(r"(?i:\bwarn\b|warning\b|deprecat|vulnerab)|⚠"));
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     ascii(r#"File "[^"]*", line \d|\s(?:at|from) \S.*(?::\d+|\))|\t\S+\.\w+:\d|\[running\]:|Caused by"#)
 });
+
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| ascii(r#"^\s*(?:--> |File ")?\S+\.[a-z]+(?:[:(]|", line )\d|^\s*\d+:\d+\s"#));
+
+const BEFORE_COUNT: [&str; 8] = [", ", "; ", ": ", ". ", "| ", "with ", "ound ", "and "];
 
 /// How far a stack trace may go between two frames or indented lines.
 const TRACE_GAP: usize = 4;
@@ -30,21 +35,29 @@ pub(in crate::engine) fn tells_of_failure(text: &str) -> bool {
     let text = text.as_bytes();
     FAILURE.find_iter(text).any(|found| {
         let (before, after) = (&text[..found.start()], &text[found.end()..]);
-        let ends_in = |word: &[u8]| {
-            before.strip_suffix(word).is_some_and(|rest| !rest.last().is_some_and(u8::is_ascii_alphanumeric))
-        };
+        // Where a count can stand: `worker 0 failed` and `12:00:01.0 ERROR` hold none.
+        let is_none =
+            [&b"0 "[..], b"no ", b"No "].iter().filter_map(|none| before.strip_suffix(*none)).any(|lead| {
+                matches!(lead.iter().rfind(|byte| **byte != b' '), None | Some(b'\n' | b'('))
+                    || BEFORE_COUNT.iter().any(|end| lead.ends_with(end.as_bytes()))
+            });
         let is_zero = [&b"=0"[..], b": 0"].iter().any(|zero| {
             after
                 .strip_prefix(*zero)
                 .is_some_and(|rest| matches!(rest, [] | [b',' | b';' | b'\n', ..] | [b' ', b' ', ..]))
         });
         let is_name = before.ends_with(b"/") || matches!(after, [b'/', ..] | [b'.' | b'-', b'a'..=b'z', ..]);
-        !(ends_in(b"0 ") && !before.ends_with(b":0 ") && !before.ends_with(b".0 ")
-            || ends_in(b"no ")
-            || ends_in(b"No ")
-            || is_zero
-            || is_name)
+        !(is_none || is_zero || is_name)
     })
+}
+
+/// Whether a line opens with a place in a file, as a compiler's or a linter's finding does.
+pub(super) fn is_finding(line: &str) -> bool {
+    PLACE.is_match(line.as_bytes())
+}
+
+pub(super) fn is_frame(line: &str) -> bool {
+    FRAME.is_match(line.as_bytes())
 }
 
 pub(in crate::engine) fn warns(line: &str) -> bool {
@@ -59,8 +72,7 @@ pub(super) fn with_traces(lines: &[&str], is_alarm: impl Fn(&str) -> bool) -> Ve
     let mut open: Option<(usize, usize)> = None;
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         let goes_on = open.filter(|&(depth, last)| {
-            at - last <= 2 && indent(line) > depth
-                || at - last <= TRACE_GAP && FRAME.is_match(line.as_bytes())
+            at - last <= 2 && indent(line) > depth || at - last <= TRACE_GAP && is_frame(line)
         });
         if let Some((depth, last)) = goes_on {
             marked[last..=at].fill(true);
@@ -79,9 +91,14 @@ mod tests {
 
     #[test]
     fn counts_of_zero_and_names_are_no_failures() {
-        for line in
-            ["10 failed", "KeyError: 'a'", "npm ERR! 404", "12:00:01.0 ERROR x", "error: 0 rows match"]
-        {
+        for line in [
+            "10 failed",
+            "worker 0 failed",
+            "KeyError: 'a'",
+            "npm ERR! 404",
+            "12:00:01.0 ERROR x",
+            "error: 0 rows match",
+        ] {
             assert!(tells_of_failure(line), "{line}");
         }
         for line in

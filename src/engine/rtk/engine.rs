@@ -93,7 +93,9 @@ impl Pass<'_> {
         }
         let known = KnownNoise::of(self.block, self.draft.text(), self.config);
         let caution = Caution { failed: self.block.failed(), shared: known.programs > 1 };
-        let mut budget = self.budget(known.programs == 1 && !known.filters.is_empty());
+        // What an unknown program prints is more likely an answer than a report.
+        let is_report = !known.filters.is_empty() || self.config.intensity == RtkIntensity::Aggressive;
+        let budget = self.budget(known.programs == 1 && is_report);
         // In a chain, what a user's pattern drops might be another program's listing.
         let own = (!(caution.shared && known.lists))
             .then(|| catalogue.select(self.block, self.draft.text(), &known, self.config))
@@ -110,7 +112,7 @@ impl Pass<'_> {
             own.filter(|_| !caution.shared).and_then(|filter| filter.budget(budget, self.config.intensity));
         // Without a command or a sign, long text may be a file.
         let is_output = self.block.call().is_some() || !known.filters.is_empty();
-        budget = own_budget.unwrap_or(budget);
+        let budget = own_budget.unwrap_or(budget);
         if (own_budget.is_some() || is_output && !known.lists) && budget.is_exceeded_by(self.draft.text()) {
             let keep = known.keep_patterns(self.draft.text());
             self.cut(budget, |line| {

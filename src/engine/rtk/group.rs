@@ -1,24 +1,19 @@
 //! Folds runs of lines that differ only in numbers and ids.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
 use super::likeness::{self, Likeness};
 use super::{alarm, lines};
 use crate::engine::marker;
 
-/// Lines that name places in files, such as diagnostics and stack frames, each say something else.
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| alarm::ascii(r#"\.[a-z]+(?:[:(]|", line )\d|^\s*\d+:\d+\s"#));
-
 /// Turns `threshold` or more similar lines in a row into the first and a count, where that is shorter.
+/// Findings and stack frames each name another place, so they stay.
 pub(super) fn group_similar(text: &str, threshold: usize) -> Option<String> {
     let all: Vec<&str> = lines::split(text).collect();
     let outlined: Vec<(&str, Option<String>)> = (all.iter().zip(likeness::of(&all)))
         .map(|(&line, likeness)| {
-            let apart =
-                likeness == Likeness::Outlier || lines::is_marker(line) || PLACE.is_match(line.as_bytes());
+            let apart = likeness == Likeness::Outlier
+                || lines::is_marker(line)
+                || alarm::is_finding(line)
+                || alarm::is_frame(line);
             (line, (!apart).then(|| likeness::outline(line)).filter(|outline| !outline.is_empty()))
         })
         .collect();

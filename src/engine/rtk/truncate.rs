@@ -40,7 +40,7 @@ pub(in crate::engine) fn truncate(
     if !budget.is_exceeded_by(text) || is_json(text) {
         return None;
     }
-    let splits = budget.strict && budget.has_too_many_chars(text);
+    let splits = budget.has_too_many_chars(text);
     let units: Vec<&str> = lines::split(text).flat_map(|line| pieces(line, splits)).collect();
     let alarms = alarm::with_traces(&units, |line| alarm::tells_of_failure(line) || alarm::warns(line));
     let mut kept: Vec<bool> = (0..units.len())
@@ -49,6 +49,7 @@ pub(in crate::engine) fn truncate(
             let is_repeated = units.get(at + 1).is_some_and(|next| next.starts_with("[line repeated "));
             near.contains(&true)
                 || is_repeated
+                || alarm::is_finding(units[at])
                 || lines::is_marker(units[at])
                 || is_priority(lines::bare(units[at]))
         })
@@ -86,7 +87,7 @@ struct Room {
 }
 
 impl Room {
-    /// Keeps units in the given order until one does not fit. There is always room for the first one's characters.
+    /// Keeps units in the given order until the room is used up.
     fn fill(mut self, order: impl Iterator<Item = usize>, units: &[&str], kept: &mut [bool]) {
         for at in order.take(self.lines) {
             if self.chars == 0 {
