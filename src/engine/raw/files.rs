@@ -134,7 +134,10 @@ impl Folder {
         }
         let (mut folder, mut options) = (DirBuilder::new(), OpenOptions::new());
         #[cfg(unix)]
-        (folder.mode(0o700), options.mode(0o600));
+        {
+            folder.mode(0o700);
+            options.mode(0o600);
+        }
         folder.recursive(true).create(&self.path)?;
         // Readers and other processes see a whole file or none.
         let partial = file.with_extension(format!("{}.log", std::process::id()));
