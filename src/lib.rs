@@ -21,8 +21,8 @@ pub use layer::{
     DEFAULT_MAX_BYTES_IN_FLIGHT, Predicate, ResponseFuture,
 };
 pub use pipeline::{
-    BudgetStats, Compressed, Compressor, DEFAULT_MEMO_BYTES, EngineStats, HistoryKept, Reason, Recovery,
-    Request, Stats, Uncut,
+    AgedMessages, BudgetStats, Compressed, Compressor, DEFAULT_MEMO_BYTES, EngineStats, HistoryKept, Reason,
+    Recovery, Request, Stats, Uncut, apply_aging,
 };
 pub use plan::{
     BudgetMode, BudgetPolicy, CacheAwareStrategy, CacheStrategy, CachingContext, Combo, Config,

@@ -39,7 +39,11 @@ impl Gutter {
                 .find(opens_with)
                 .unwrap_or(styled(&[":", "-"], "")),
             // OpenCode, Copilot CLI and Cline.
-            (Tool::Read, _) if block.head().ends_with("<content>\n") && styled(&[": "], "").numbers_all_of(text) => styled(&[": "], ""),
+            (Tool::Read, _)
+                if block.head().ends_with("<content>\n") && styled(&[": "], "").numbers_all_of(text) =>
+            {
+                styled(&[": "], "")
+            }
             (Tool::Read, _)
                 if name == "view" && !text.contains('→') && styled(&[". "], "").numbers_all_of(text) =>
             {

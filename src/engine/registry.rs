@@ -24,7 +24,10 @@ pub(crate) struct Setup<'a> {
 
 impl Setup<'_> {
     pub(super) fn takes_no_options(&self) -> Result<(), String> {
-        self.options.keys().next().map_or(Ok(()), |key| Err(format!("unknown field `{key}`: this engine has no options")))
+        self.options
+            .keys()
+            .next()
+            .map_or(Ok(()), |key| Err(format!("unknown field `{key}`: this engine has no options")))
     }
 }
 
@@ -82,7 +85,12 @@ const BUILT_IN: &[(&str, i32, &str, Install)] = &[
     ("rtk", 10, "Filters command output by what is known of the command.", rtk::install),
     ("safe", 15, "Reformats tool output, drops known noise and refers to repeated lines.", safe::install),
     ("caveman", 20, "Shortens prose by rule, and drops noise from command output.", caveman::install),
-    ("thin", 22, "Keeps every tenth line number of a long read, and shortens Git's hashes.", super::thin::install),
+    (
+        "thin",
+        22,
+        "Keeps every tenth line number of a long read, and shortens Git's hashes.",
+        super::thin::install,
+    ),
     ("read-lifecycle", 25, "Ages results that a later read or run has superseded.", aging::install_spent),
     ("aggressive", 30, "Ages old history in rare steps, paced by cost.", aging::install_aggressive),
     ("ultra", 40, "Ages history hard, prunes old turns and thins prose.", aging::install_ultra),

@@ -38,7 +38,10 @@ impl Engine for Thin {
 /// Keeps the first number and every tenth. The tab stays, so indentation reads as before.
 fn sparse_numbers(block: &Block, text: &str) -> Option<String> {
     let gutter = Gutter::of(block);
-    if !gutter.numbers_all_of(text) || !super::safe::is_numbered_by_tool(block, text) || text.lines().nth(MIN_LINES).is_none() {
+    if !gutter.numbers_all_of(text)
+        || !super::safe::is_numbered_by_tool(block, text)
+        || text.lines().nth(MIN_LINES).is_none()
+    {
         return None;
     }
     let mut out = String::with_capacity(text.len());
@@ -60,7 +63,10 @@ fn sparse_numbers(block: &Block, text: &str) -> Option<String> {
 }
 
 fn prints_git_hashes(block: &Block) -> bool {
-    block.command().and_then(|command| command.sole_program()).is_some_and(|program| program.name() == "git" && matches!(program.operands().next(), Some("log" | "ls-tree" | "reflog" | "rev-list")))
+    block.command().and_then(|command| command.sole_program()).is_some_and(|program| {
+        program.name() == "git"
+            && matches!(program.operands().next(), Some("log" | "ls-tree" | "reflog" | "rev-list"))
+    })
 }
 
 fn short_hashes(text: &str) -> Option<String> {
@@ -81,20 +87,33 @@ mod tests {
     use crate::block::Call;
 
     fn thinned(call: Call, text: &str) -> Option<String> {
-        Thin.rewrite(&Input::new(&Block::result(text, Some(call)))).and_then(|edit| edit.text().map(str::to_owned))
+        Thin.rewrite(&Input::new(&Block::result(text, Some(call))))
+            .and_then(|edit| edit.text().map(str::to_owned))
     }
 
     #[test]
     fn a_long_read_keeps_every_tenth_number_and_a_short_one_all() {
-        let read = |lines: std::ops::Range<u32>| thinned(Call::new("Read", &[("path", "a")]), &lines.map(|n| format!("{n}\t  x{n}\n")).collect::<String>());
-        assert!(read(8..80).unwrap().starts_with(&format!("[64{SPARSE_HEADING}\n8\t  x8\n\t  x9\n10\t  x10\n\t  x11\n")));
+        let read = |lines: std::ops::Range<u32>| {
+            thinned(
+                Call::new("Read", &[("path", "a")]),
+                &lines.map(|n| format!("{n}\t  x{n}\n")).collect::<String>(),
+            )
+        };
+        assert!(
+            read(8..80)
+                .unwrap()
+                .starts_with(&format!("[64{SPARSE_HEADING}\n8\t  x8\n\t  x9\n10\t  x10\n\t  x11\n"))
+        );
         assert_eq!(read(1..50), None);
     }
 
     #[test]
     fn only_gits_own_hashes_are_cut() {
         let text = format!("commit {}\n", "ab12".repeat(10)).repeat(3);
-        assert_eq!(thinned(Call::shell("git log"), &text).unwrap(), format!("[3 hashes cut to 12 digits]\n{}", "commit ab12ab12ab12\n".repeat(3)));
+        assert_eq!(
+            thinned(Call::shell("git log"), &text).unwrap(),
+            format!("[3 hashes cut to 12 digits]\n{}", "commit ab12ab12ab12\n".repeat(3))
+        );
         assert_eq!(thinned(Call::shell("sha1sum a b c"), &text), None);
     }
 }

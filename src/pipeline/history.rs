@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::ledger::{Aged, Ledger};
 use super::tally::Tally;
-use crate::engine::aging::{Aging, Reach, Standing, Tier, Usage, is_instruction, knob};
+use crate::engine::aging::{Aging, Reach, Standing, Tier, Usage, is_instruction};
 
 /// The price of a cached token, and what writing it costs on top, in hundredths of an uncached one.
 const READ: i64 = 10;
@@ -42,6 +42,7 @@ pub(super) struct History {
     pub(super) steps: usize,
     /// What has been saved on the bill so far, less what steps have cost.
     banked: i64,
+    /// The tokens that the last turn was shorter by.
     saved: i64,
     usage: Usage,
     superseded: BTreeSet<usize>,
@@ -80,7 +81,8 @@ impl History {
         }
     }
 
-    /// Call it once a turn, after the model's reply and before what answers it.
+    /// Call it once a turn, after the model's reply and before what answers it. `fixed` is
+    /// the tokens that are in no block.
     pub(super) fn pace(&mut self, ledger: &mut Ledger, aging: &Aging, tally: &mut Tally, fixed: usize) {
         self.find_changes(ledger, aging);
         // The reply is not cached yet, so a step does not add to its price.
@@ -98,8 +100,7 @@ impl History {
             change.rent += READ * gain;
             (rent, gained) = (rent + change.rent, gained + gain);
             let price = (cached as i64 - ledger.slots[at].offset as i64 - gained).max(0) * REWRITE;
-            let price =
-                (price as f64 * if price <= self.banked { knob("K", 1.) } else { knob("K2", 1.) }) as i64;
+            let price = price * aging.patience(price <= self.banked) / 100;
             if gained > 0 && rent >= price && best.is_none_or(|(_, surplus)| rent - price >= surplus) {
                 best = Some((at, rent - price));
             }
@@ -125,12 +126,11 @@ impl History {
         let now = self.turn_starts.len();
         let standing = |at: usize| {
             let slot = &ledger.slots[at];
-            let (used, edited) = ledger.blocks[at].call().map_or((0, false), |call| self.usage.of(call));
+            let used = ledger.blocks[at].call().and_then(|call| self.usage.last_use(call)).unwrap_or(0);
             Standing {
                 age: now - slot.turn,
                 idle: now - used.max(slot.turn),
                 superseded: self.superseded.contains(&at),
-                edited,
                 tokens: slot.tokens,
             }
         };

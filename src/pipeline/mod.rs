@@ -1,5 +1,6 @@
 //! [`Compressor`]: runs a plan over a request, guards the edits, remembers the turn and counts.
 
+mod aged;
 mod budget;
 mod guard;
 mod history;
@@ -17,6 +18,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
+pub use aged::{AgedMessages, apply_aging};
 use bytes::Bytes;
 use memo::Memo;
 pub use stats::{BudgetStats, EngineStats, HistoryKept, Reason, Recovery, Stats, Uncut};

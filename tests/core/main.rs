@@ -1,6 +1,13 @@
 //! Tests of the library through its public API.
+mod aging;
 mod caveman;
 mod caveman_lines;
+mod corpus;
+mod formats;
+mod invariants;
 mod layer;
+mod lite;
+mod plans;
 mod rtk;
 mod styles;
+mod support;

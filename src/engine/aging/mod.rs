@@ -20,12 +20,8 @@ use crate::block::{Block, Kind, Prints, Role};
 /// How an aged text starts. Such a text is never aged again.
 pub const MARK: &str = "[COMPRESSED:aging:";
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static K: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect()
-    });
-    K.get(name).copied().unwrap_or(default)
-}
+/// A smaller view of a file is not worth keeping a turn for.
+const MIN_VIEW_TOKENS: usize = 100;
 
 /// How much of a block is left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,8 +66,6 @@ pub(crate) struct Standing {
     pub(crate) idle: usize,
     /// A later read or run of the same thing has taken its place.
     pub(crate) superseded: bool,
-    /// The model has changed one of its files.
-    pub(crate) edited: bool,
     pub(crate) tokens: usize,
 }
 
@@ -164,35 +158,52 @@ impl Aging {
         if standing.superseded {
             return self.last_tier();
         }
-        let is_view = block.kind() == Kind::Result && block.prints() == Prints::File;
-        let is_long = self.config.summarizer_enabled
-            && !is_view
-            && standing.tokens > self.config.max_tokens_per_message;
-        let turns =
-            if is_view { Self::view_age(standing) } else { (standing.age as f64 * knob("OM", 1.)) as usize };
+        let turns = self.staleness(block, standing);
+        let moderate = moderate.max(full_summary);
+        // Models edit from a file's text long after they read it, so it goes last.
+        let (whole_until, is_long) = match is_view(block) {
+            true => (moderate * 4 / 5, false),
+            false => (
+                light,
+                self.config.summarizer_enabled && standing.tokens > self.config.max_tokens_per_message,
+            ),
+        };
         match turns {
-            turns if turns > 2 * moderate.max(full_summary) => self.last_tier(),
-            turns if turns > moderate.max(full_summary) => Tier::FullSummary,
-            turns if turns > light || is_long => Tier::Moderate,
+            turns if turns > 2 * moderate => self.last_tier(),
+            turns if turns > moderate => Tier::FullSummary,
+            turns if turns > whole_until || is_long => Tier::Moderate,
             _ => Tier::Light,
         }
     }
 
-    fn view_age(standing: Standing) -> usize {
-        (standing.idle.max(standing.age / knob("HOT", 6.) as usize) as f64
-            * if standing.edited { knob("VE", 1.) } else { knob("VN", 1.) }) as usize
+    /// A block's age as the thresholds count it. A view of a file ages from the file's last use,
+    /// but also slowly with time, which bounds the blocks to look at in each turn.
+    fn staleness(&self, block: &Block, Standing { age, idle, .. }: Standing) -> usize {
+        match (self.reach, is_view(block)) {
+            (Reach::Ultra, true) => 2 * idle.max(age / 3),
+            (Reach::Ultra, false) => 6 * age,
+            (_, true) => idle.max(age / 6),
+            (_, false) => age,
+        }
     }
 
     /// Whether a block is stale enough to go with its turn.
     pub(crate) fn prunes(&self, block: &Block, standing: Standing) -> bool {
-        let is_view = block.kind() == Kind::Result
-            && block.prints() == Prints::File
-            && standing.tokens >= 100
-            && !standing.superseded;
-        let is_edit = block.tool() == crate::block::Tool::Edit;
-        standing.age as f64 > knob("PA", 20.)
-            && (!is_view || Self::view_age(standing) as f64 > knob("PV", 40.))
-            && (!is_edit || Self::view_age(standing) as f64 > knob("PE", 0.))
+        let Thresholds { verbatim, moderate, full_summary, .. } = self.config.thresholds;
+        let moderate = moderate.max(full_summary);
+        let (turns, view_turns) = if self.reach == Reach::Ultra {
+            (verbatim, moderate * 3 / 5)
+        } else {
+            (moderate, moderate * 8 / 5)
+        };
+        let shows_a_file = is_view(block) && standing.tokens >= MIN_VIEW_TOKENS && !standing.superseded;
+        standing.age > turns.max(verbatim) && (!shows_a_file || self.staleness(block, standing) > view_turns)
+    }
+
+    /// The share of a step's price that rent must reach, in percent. A step that the savings so far
+    /// do not cover could leave the bill higher than with no compression, so it waits twice as long.
+    pub(crate) fn patience(&self, covered: bool) -> i64 {
+        (if self.reach == Reach::Ultra { 50 } else { 100 }) * if covered { 1 } else { 2 }
     }
 
     /// The block's text at `tier`, if that differs.
@@ -209,4 +220,8 @@ impl Aging {
         }
         summary::of_result(block, tier, superseded)
     }
+}
+
+fn is_view(block: &Block) -> bool {
+    block.kind() == Kind::Result && block.prints() == Prints::File
 }

@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 
+use super::Tier;
 use super::lines::{is_comment, is_declaration, is_fence, is_path, names};
-use super::{Tier, knob};
 use crate::block::{Block, Prints};
 use crate::engine::gutter::Gutter;
 use crate::engine::marker::is_alarming;
@@ -11,6 +11,7 @@ use crate::engine::references::describe;
 
 /// Longer lines are data, not something to read in a summary.
 const MAX_LINE_BYTES: usize = 240;
+const MAX_DECLARATIONS: usize = 40;
 
 pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<String> {
     let lines: Vec<&str> = block.text().lines().collect();
@@ -21,18 +22,13 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
             ("", vec![false; lines.len()])
         }
         (_, _) if superseded => ("", report(&lines, 0, 2, 4, 0)),
-        (Prints::File, Tier::FullSummary) => ("outline of ", outline(&lines, gutter)),
+        (Prints::File, Tier::Moderate | Tier::FullSummary) => ("outline of ", outline(&lines, gutter)),
         (Prints::Diff, Tier::Moderate | Tier::FullSummary) => ("files and hunks of ", diff(&lines, brief)),
         (Prints::Hits, Tier::Moderate | Tier::FullSummary) => ("", hits(&lines, gutter, brief)),
-        (Prints::Log, Tier::Light) if !block.failed() => {
-            ("", report(&lines, 3, 5, 12, knob("LP0", 60.) as usize))
-        }
-        (Prints::Log | Prints::Data, Tier::Moderate) => {
-            ("", report(&lines, 2, 3, 8, knob("LP1", 25.) as usize))
-        }
-        (Prints::Log | Prints::Data, Tier::FullSummary) => {
-            ("", report(&lines, 1, 2, 3, knob("LP2", 4.) as usize))
-        }
+        // A finished build or test run.
+        (Prints::Log, Tier::Light) if !block.failed() => ("", report(&lines, 3, 5, 12, 20)),
+        (Prints::Log | Prints::Data, Tier::Moderate) => ("", report(&lines, 2, 3, 8, 4)),
+        (Prints::Log | Prints::Data, Tier::FullSummary) => ("", report(&lines, 1, 2, 3, 2)),
         _ => return None,
     };
     kept.iter_mut().zip(&lines).for_each(|(keep, line)| {
@@ -87,7 +83,7 @@ fn keep_novel(lines: &[&str], kept: &mut [bool], limit: usize, wanted: impl Fn(&
     }
 }
 
-/// A command's output or a tool's answer: its ends, its errors, and lines that name files.
+/// A command's output or a tool's answer: so many lines of its ends, its errors, and its paths.
 fn report(lines: &[&str], head: usize, tail: usize, errors: usize, paths: usize) -> Vec<bool> {
     let mut kept: Vec<bool> = (0..lines.len()).map(|at| at < head || at + tail >= lines.len()).collect();
     let mut seen = HashSet::new();
@@ -97,15 +93,13 @@ fn report(lines: &[&str], head: usize, tail: usize, errors: usize, paths: usize)
     kept
 }
 
+/// The declarations, and a tenth of the lines for the first use of other names.
 fn outline(lines: &[&str], gutter: Gutter) -> Vec<bool> {
     let texts: Vec<&str> =
         lines.iter().map(|line| gutter.split(line).map_or(*line, |line| line.text)).collect();
-    let mut kept: Vec<bool> =
-        texts.iter().map(|text| knob("DECL", 1.) > 0. && is_declaration(text)).collect();
-    kept.iter_mut().filter(|keep| **keep).skip(knob("DMAX", 1000.) as usize).for_each(|keep| *keep = false);
-    keep_novel(&texts, &mut kept, (lines.len() as f64 * knob("NOV", 0.)) as usize, |line, _| {
-        !is_comment(line)
-    });
+    let mut kept: Vec<bool> = texts.iter().map(|text| is_declaration(text)).collect();
+    kept.iter_mut().filter(|keep| **keep).skip(MAX_DECLARATIONS).for_each(|keep| *keep = false);
+    keep_novel(&texts, &mut kept, lines.len() / 10, |line, _| !is_comment(line));
     kept
 }
 
@@ -119,15 +113,11 @@ fn diff(lines: &[&str], brief: bool) -> Vec<bool> {
 
 /// The files that were found, and at first a hit or two in each.
 fn hits(lines: &[&str], gutter: Gutter, brief: bool) -> Vec<bool> {
-    let (files, each) = if brief {
-        (knob("HF2", 6.) as usize, 0)
-    } else {
-        (knob("HF1", 30.) as usize, knob("HE", 1.) as usize)
-    };
+    let (files, each) = if brief { (3, 0) } else { (6, 1) };
     let mut kept = vec![false; lines.len()];
     keep_novel(lines, &mut kept, files, |line, name| is_path(name) && gutter.split(line).is_none());
     // A numbered hit is only kept under the heading of its own file.
-    let mut allowance = if brief { 0 } else { knob("HA", 8.) as usize };
+    let mut allowance = if brief { 0 } else { 2 };
     for (line, keep) in lines.iter().zip(&mut kept) {
         match gutter.split(line) {
             Some(hit) if hit.separator.starts_with(':') && allowance > 0 => {

@@ -4,12 +4,6 @@ use hashbrown::HashMap;
 
 use crate::block::{Block, Call, Kind, Prints, Tool};
 
-#[derive(Clone, Copy, Default)]
-struct Use {
-    turn: usize,
-    edited: bool,
-}
-
 /// What a result shows, such that a later result with the same subject replaces it.
 #[derive(PartialEq, Eq, Hash)]
 enum Subject {
@@ -20,8 +14,8 @@ enum Subject {
 
 #[derive(Default)]
 pub(crate) struct Usage {
-    /// By file name: the same file is named by several paths.
-    files: HashMap<String, Use>,
+    /// The last turn that named each file. By name: the same file is named by several paths.
+    files: HashMap<String, usize>,
     /// Each result's block, call and size.
     results: HashMap<Subject, Vec<(usize, usize, usize)>>,
 }
@@ -30,14 +24,11 @@ impl Usage {
     /// Takes in the next block. Returns the earlier blocks that it supersedes.
     pub(crate) fn note(&mut self, at: usize, block: &Block, turn: usize) -> Vec<usize> {
         let Some(call) = block.call() else { return Vec::new() };
+        let written = if block.kind() == Kind::Call && call.path().is_none() { block.text() } else { "" };
         let patched =
-            block.text().lines().filter_map(|line| line.strip_prefix("*** Update File: ")).map(file_name);
-        let patched = (block.kind() == Kind::Call).then_some(patched).into_iter().flatten();
-        for (name, edits) in
-            files(call).map(|name| (name, call.tool() == Tool::Edit)).chain(patched.map(|name| (name, true)))
-        {
-            let known = self.files.entry_ref(name).or_default();
-            *known = Use { turn, edited: known.edited || edits };
+            written.lines().filter_map(|line| line.strip_prefix("*** Update File: ")).map(file_name);
+        for name in files(call).chain(patched) {
+            *self.files.entry_ref(name).or_default() = turn;
         }
         if block.kind() != Kind::Result {
             return Vec::new();
@@ -58,11 +49,9 @@ impl Usage {
         superseded
     }
 
-    /// The last turn in which a call named one of this call's files, and whether one was edited.
-    pub(crate) fn of(&self, call: &Call) -> (usize, bool) {
-        files(call)
-            .filter_map(|name| self.files.get(name))
-            .fold((0, false), |(turn, edited), known| (turn.max(known.turn), edited || known.edited))
+    /// The last turn in which a call named one of this call's files.
+    pub(crate) fn last_use(&self, call: &Call) -> Option<usize> {
+        files(call).filter_map(|name| self.files.get(name)).max().copied()
     }
 }
 

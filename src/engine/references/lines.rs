@@ -36,7 +36,9 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
             let line = &whole[start..end];
             let (mut margin, mut length) = (Margin::default(), line.len());
             match line.as_bytes().first() {
-                Some(b'\t') if sparse && previous > 0 => (margin.number, margin.separator, length) = (previous + 1, b'\t', length - 1),
+                Some(b'\t') if sparse && previous > 0 => {
+                    (margin.number, margin.separator, length) = (previous + 1, b'\t', length - 1)
+                }
                 Some(&sign @ (b'+' | b'-' | b' ')) if in_hunk => (margin.sign, length) = (sign, length - 1),
                 _ => {
                     in_hunk = line.starts_with("@@")

@@ -62,6 +62,8 @@ fn write(value: Value<'_>, out: &mut String) {
         out.push_str(&VALUES[..VALUES.len() - 1]);
         // An object with other keys stays an object among the rows.
         write_list(('[', ']'), value.elements(), out, |row, out| {
+            // On one line, small models mix rows up. The line break joins the token before it.
+            out.push('\n');
             if shape.fits(row) { shape.write_values(row, out) } else { write(row, out) }
         });
         out.push('}');
@@ -158,10 +160,10 @@ mod tests {
     fn an_odd_row_keeps_its_own_keys() {
         let row = r#"{"identifier": 1, "dimensions": {"width": 2}}"#;
         let text = format!(r#"[{}, {{"other": true}}]"#, [row; 5].join(", "));
-        let rows = ["[1,[2]]"; 5].join(",");
+        let rows = ["\n[1,[2]]"; 5].join(",") + ",\n";
         assert_eq!(
             compact(&text).unwrap(),
-            format!(r#"{KEYS}["identifier",{{"dimensions":["width"]}}]{VALUES}{rows},{{"other":true}}]}}"#)
+            format!(r#"{KEYS}["identifier",{{"dimensions":["width"]}}]{VALUES}{rows}{{"other":true}}]}}"#)
         );
     }
 }

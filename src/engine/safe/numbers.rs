@@ -10,7 +10,9 @@ pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool 
         Tool::Read => gutter.numbers_all_of(text),
         Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
         Tool::Search => gutter.is_labelled(),
-        _ => block.command().is_some_and(|command| ["nl ", "cat -n", "| nl"].iter().any(|words| command.line().contains(words))),
+        _ => block.command().is_some_and(|command| {
+            ["nl ", "cat -n", "| nl"].iter().any(|words| command.line().contains(words))
+        }),
     }
 }
 
