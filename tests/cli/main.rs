@@ -1,4 +1,5 @@
 //! Tests of the `terse` command.
 mod eval;
 mod filters;
+mod gateway;
 mod replay;

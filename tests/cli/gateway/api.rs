@@ -1,0 +1,159 @@
+//! Settings, previews and RTK through the REST API.
+
+use serde_json::{Value, json};
+
+use super::rig::*;
+
+#[tokio::test]
+async fn a_change_applies_at_once_and_survives_a_kill() {
+    let mock = Mock::ok().await;
+    let gateway = Gateway::before(&mock);
+    let change = json!({"defaultMode": "stacked", "autoTriggerMode": "stacked", "autoTriggerTokens": 32000});
+    gateway.ok("PUT", SETTINGS, change).await;
+    assert_eq!(gateway.plan("m").await, "stacked; source=default");
+    let settings = gateway.ok("PUT", SETTINGS, json!({"contextBudget": {"mode": "floor", "pct": 0.5}})).await;
+    assert_eq!(
+        (&settings["autoTriggerTokens"], &settings["contextBudget"]["pct"]),
+        (&json!(32000), &json!(0.5))
+    );
+    assert_eq!(gateway.restart(&[]).get(SETTINGS).await, settings);
+}
+
+#[tokio::test]
+async fn a_bad_change_names_its_field_and_changes_nothing() {
+    let gateway = Gateway::start(&[]);
+    for (path, change, field) in [
+        (SETTINGS, json!({"enabled": false, "defaultMod": "rtk"}), "defaultMod"),
+        (SETTINGS, json!({"rtkConfig": {"deduplicateThreshold": 1}}), "rtkConfig.deduplicateThreshold"),
+        (SETTINGS, json!({"stackedPipeline": ["rtk", "cavman"]}), "stackedPipeline[1]"),
+        ("/api/context/rtk/config", json!({"intensity": "loud"}), "intensity"),
+        ("/api/settings/gateway", json!({"holdoutShare": 2}), "holdoutShare"),
+        ("/api/settings/gateway", json!({"prices": {"m": {"input": -1, "output": 1}}}), "prices.m"),
+        ("/api/upstreams/u", json!({"baseUrl": "ftp://host.test"}), "baseUrl"),
+        ("/api/combos/r", json!({"targets": ["nobody/m"]}), "targets[0].provider"),
+        ("/api/combos/r", json!({"compressionMode": "fast"}), "compressionMode"),
+        ("/api/combos/r", json!({"compressionComboId": "none"}), "compressionComboId"),
+    ] {
+        let (status, error) = gateway.api("PUT", path, change).await;
+        assert_eq!((status, &error["details"]["field"]), (400, &json!(field)), "{error}");
+    }
+    assert_eq!(gateway.get("/api/status").await["settingsVersion"], 0);
+    assert_eq!(gateway.get(SETTINGS).await, json!(tower_terse::Config::default()));
+}
+
+#[tokio::test]
+async fn omniroutes_export_loads_from_a_windows_file() {
+    let gateway = Gateway::start(&[]);
+    let export = "\u{feff}{\"defaultMode\": \"rtk\",\r\n\r\n\"cacheMinutes\": 5, \"ccr\": {}}\r\n";
+    let (_, loaded) = answer(gateway.request("PUT", SETTINGS).bearer_auth(&gateway.token).body(export)).await;
+    assert_eq!(
+        (&loaded["defaultMode"], &loaded["ignored"]),
+        (&json!("rtk"), &json!(["cacheMinutes", "ccr"]))
+    );
+    assert_eq!(gateway.ok("PUT", SETTINGS, loaded).await["ignored"], Value::Null);
+}
+
+#[tokio::test]
+async fn flags_outrank_stored_settings_for_one_run() {
+    let mock = Mock::ok().await;
+    let gateway = Gateway::start(&[]);
+    gateway.ok("PUT", SETTINGS, json!({"defaultMode": "lite", "exemptTools": ["stored"]})).await;
+    std::fs::write(gateway.data.path().join("mine.json"), r#"{"exemptTools": ["from-file"]}"#).unwrap();
+    let gateway = gateway.restart(&["--upstream", &mock.url, "--mode", "rtk", "--config", "mine.json"]);
+    assert_eq!(gateway.plan("m").await, "rtk; source=default");
+    for change in [json!({"defaultMode": "ultra"}), json!({"exemptTools": []})] {
+        assert_eq!(gateway.api("PUT", SETTINGS, change).await.0, 409);
+    }
+    let mut whole = gateway.get(SETTINGS).await;
+    assert_eq!(whole["exemptTools"], json!(["from-file"]));
+    whole["exclusions"] = json!(["new"]);
+    gateway.ok("PUT", SETTINGS, whole).await;
+    let later = gateway.restart(&[]).get(SETTINGS).await;
+    assert_eq!(
+        json!([later["defaultMode"], later["exemptTools"], later["exclusions"]]),
+        json!(["lite", ["stored"], ["new"]])
+    );
+}
+
+#[tokio::test]
+async fn two_processes_on_one_database_lose_no_change() {
+    let first = Gateway::start(&[]);
+    let second = Gateway::start_in(first.data.clone(), &[]);
+    let add = async |gateway: &Gateway, prefix| {
+        for number in 0..15 {
+            gateway.ok("PUT", &format!("/api/combos/{prefix}{number}"), json!({})).await;
+        }
+    };
+    tokio::join!(add(&first, "a"), add(&second, "b"));
+    for gateway in [&first, &second] {
+        eventually("all 30", async || {
+            gateway.get("/api/combos").await["combos"].as_array().unwrap().len() == 30
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn a_preview_shows_the_difference_and_a_comparison_every_mode() {
+    let gateway = Gateway::start(&[]);
+    let sample =
+        json!({"mode": "safe", "text": "same\n\u{1b}[1m\u{1b}[31mred\u{1b}[0m\n", "command": "make"});
+    let preview = gateway.ok("POST", "/api/compression/preview", sample).await;
+    assert_eq!(preview["diff"][0], json!({"type": "same", "text": "same\n"}));
+    assert_eq!(
+        (&preview["diff"][1]["type"], &preview["diff"][2]["type"]),
+        (&json!("removed"), &json!("added"))
+    );
+    assert!(
+        preview["compressed"].as_str().unwrap().starts_with("same\nred")
+            && preview["tokensSaved"].as_i64() > Some(0)
+    );
+    let compared = gateway.ok("POST", "/api/compression/compare", json!({"request": chat("m", "hi")})).await;
+    let saves = compared["rows"].as_array().unwrap().iter().map(|row| row["tokensSaved"] != 0);
+    assert_eq!(saves.collect::<Vec<_>>(), tower_terse::Mode::ALL.map(|mode| mode != tower_terse::Mode::Off));
+    let unknown = json!({"messages": [], "engineId": "nope"});
+    assert_eq!(
+        gateway.api("POST", "/api/compression/preview", unknown).await.1["details"]["field"],
+        "engineId"
+    );
+    for (list, key) in
+        [("engines", "engines"), ("rules", "rules"), ("language-packs", "packs"), ("output-styles", "styles")]
+    {
+        assert!(
+            gateway.get(&format!("/api/compression/{list}")).await[key].as_array().unwrap().len() > 3,
+            "{list}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_imported_filter_runs_and_the_original_can_be_read_back() {
+    let mock = Mock::ok().await;
+    let gateway = Gateway::start(&["--upstream", &mock.url, "--mode", "rtk"]);
+    let content =
+        "schema_version = 1\n[filters.acme]\nmatch_command = '^acme'\nstrip_lines_matching = ['^tick']\n";
+    let import = async |action| {
+        gateway.api("POST", "/api/context/rtk/import", json!({"action": action, "content": content})).await
+    };
+    let is_listed = async || gateway.get("/api/context/rtk/filters").await.to_string().contains("\"acme\"");
+    assert!(import("validate").await.1["passed"] == true && !is_listed().await);
+    assert_eq!((import("install").await.0, import("install").await.0), (200, 409));
+    gateway.ok("PUT", SETTINGS, json!({"rtkConfig": {"rawOutputRetention": "always"}})).await;
+    assert!(is_listed().await);
+
+    let output: String =
+        (0..40).map(|n| format!("tick {n} of the slow part\n")).chain(["built\n".into()]).collect();
+    let tried = gateway.ok("POST", "/api/context/rtk/test", json!({"command": "acme", "text": output})).await;
+    assert!(!tried["text"].as_str().unwrap().contains("tick"), "{tried}");
+    let mut request = chat("m", "hi");
+    request["messages"][1]["tool_calls"][0]["function"]["arguments"] = r#"{"command":"acme"}"#.into();
+    request["messages"][2]["content"] = output.clone().into();
+    answer(gateway.post(CHAT, &request)).await;
+    assert!(!mock.last().mentions("tick 7"));
+    let recent = gateway.get("/api/analytics/requests").await;
+    let id = recent["requests"][0]["rtkRawOutputPointers"][0]["id"].as_str().unwrap();
+    let raw =
+        async |id: &str| gateway.api("GET", &format!("/api/context/rtk/raw-output/{id}"), Value::Null).await;
+    assert_eq!(raw(id).await.1.as_str().unwrap().trim_end(), output.trim_end());
+    assert_eq!((raw("nope").await.0, raw(&"0".repeat(id.len())).await.0), (400, 404));
+}

@@ -1,0 +1,10 @@
+//! `terse serve`, as a process, in front of loopback mocks.
+
+mod access;
+mod api;
+mod faults;
+mod proxy;
+mod rig;
+mod routing;
+mod savings;
+mod usage;

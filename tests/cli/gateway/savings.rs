@@ -1,0 +1,93 @@
+//! The bill, the estimate and the holdout.
+
+use axum::response::IntoResponse;
+use serde_json::{Value, json};
+
+use super::rig::*;
+
+fn near(value: &Value, expected: f64) -> bool {
+    value.as_f64().is_some_and(|value| (value - expected).abs() < 1e-9)
+}
+
+async fn priced(mock: &Mock, holdout_share: f64) -> Gateway {
+    let gateway = Gateway::before(mock);
+    let prices = json!({"mine-*": {"input": 1000, "output": 5000, "cacheRead": 100}});
+    gateway
+        .ok("PUT", "/api/settings/gateway", json!({"prices": prices, "holdoutShare": holdout_share}))
+        .await;
+    gateway
+}
+
+#[tokio::test]
+async fn the_bill_prices_each_kind_of_token_and_leaves_out_what_it_cannot_know() {
+    let mock = Mock::ok().await;
+    let gateway = priced(&mock, 0.0).await;
+    gateway.plan("mine-1").await;
+    gateway.plan("un\0priced").await;
+    answer(gateway.post("/v1/messages/count_tokens", &chat("mine-1", "hi"))).await;
+    gateway.ok("PUT", SETTINGS, json!({"enabled": false})).await;
+    assert_eq!(gateway.plan("mine-1").await, "off; source=off");
+
+    let report = gateway.get("/api/analytics/compression?since=1h").await;
+    let (measured, estimated) = (&report["totals"]["measured"], &report["totals"]["estimated"]);
+    assert_eq!(
+        json!([report["totals"]["requests"], measured["unpricedRequests"], measured["cacheReadTokens"]]),
+        json!([3, 1, 2400])
+    );
+    assert!(
+        near(&measured["costUsd"], 2.0 * (0.2 + 0.08 + 0.05)) && near(&measured["cacheHitRate"], 0.8),
+        "{measured}"
+    );
+    // Two requests saved tokens, and one of them has a price.
+    let tokens = estimated["savedTokens"].as_f64().unwrap() / 2.0;
+    assert!(tokens > 0.0 && near(&estimated["savedUsd"], tokens * 0.001), "{estimated}");
+    assert_eq!(report["byEngine"][0]["estimated"]["savedTokens"], estimated["savedTokens"]);
+    assert_eq!(json!([report["byMode"][0]["name"], report["byMode"][1]["name"]]), json!(["safe", "off"]));
+    assert_eq!(
+        report["series"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|point| point["requests"].as_u64())
+            .sum::<u64>(),
+        3
+    );
+    assert_eq!(gateway.metric("terse_usage_tokens_total{kind=\"output\"}").await, 30.0);
+
+    let stats = terse(gateway.data.path()).args(["stats", "--url", &gateway.url]).output().unwrap();
+    let text = String::from_utf8(stats.stdout).unwrap();
+    assert!(text.contains("$0.6600") && text.contains("80.0%") && text.contains("no price"), "{text}");
+}
+
+#[tokio::test]
+async fn a_failed_request_saves_nothing() {
+    let gateway = priced(&Mock::failing(500).await, 0.0).await;
+    answer(gateway.post(CHAT, &chat("mine-1", "hi"))).await;
+    let totals = &gateway.get("/api/analytics/compression").await["totals"];
+    assert_eq!((&totals["failedRequests"], &totals["estimated"]["savedTokens"]), (&json!(1), &json!(0)));
+}
+
+#[tokio::test]
+async fn the_holdout_keeps_whole_conversations_and_finds_the_saving() {
+    let bill =
+        |seen: &Seen| json!({"usage": {"prompt_tokens": if seen.is_compressed() { 750 } else { 1000 }}});
+    let mock = Mock::with(move |seen| axum::Json(bill(seen)).into_response()).await;
+    let gateway = priced(&mock, 0.5).await;
+    let mut held_out = 0;
+    for conversation in 0..100 {
+        let mut request = chat("mine-1", &format!("task {conversation}"));
+        answer(gateway.post(CHAT, &request)).await;
+        let compressed = mock.last().is_compressed();
+        request["messages"].as_array_mut().unwrap().push(json!({"role": "user", "content": "go on"}));
+        answer(gateway.post(CHAT, &request)).await;
+        assert_eq!(mock.last().is_compressed(), compressed);
+        held_out += u32::from(!compressed);
+    }
+    let holdout = &gateway.get("/api/analytics/compression").await["holdout"];
+    assert!((35..=65).contains(&held_out) && holdout["heldOut"]["conversations"] == held_out, "{holdout}");
+    assert!(
+        near(&holdout["heldOut"]["meanCostUsd"], 2.0) && near(&holdout["savedPercent"], 25.0),
+        "{holdout}"
+    );
+    assert!(holdout["interval"].is_array());
+}
