@@ -34,7 +34,8 @@ class Replicas(unittest.TestCase):
         return self.replicas.enter_context(gateway(self.mock.url, "--database", url))
 
     def setUp(self):
-        self.folder, self.port, self.mock = self.enterContext(tempfile.TemporaryDirectory()), free_port(), Mock()
+        self.folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.port, self.mock = free_port(), Mock()
         if os.geteuid() == 0:
             shutil.chown(self.folder, "postgres")
         self.postgres("initdb", "-U", "terse", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -70,7 +71,7 @@ class Replicas(unittest.TestCase):
         self.assertGreater(report["totals"]["estimated"]["savedTokens"], 0)
         self.assertGreater(report["holdout"]["compressed"]["meanCostUsd"], 0)
         self.assertEqual(len(self.second.api("GET", "/api/analytics/requests?limit=3")["requests"]), 3)
-        print(f"the second replica saw the change after {lag:.2f} s; {turns} alternating turns were identical")
+        print(f"a change spread in {lag:.2f} s; {turns} alternating turns were identical")
 
     def test_every_acknowledged_change_survives_kill_9(self):
         acknowledged = []

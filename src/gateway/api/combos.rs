@@ -71,7 +71,7 @@ async fn create_combo(
 }
 
 /// One compression combo
-#[utoipa::path(get, path = "/api/context/combos/{id}", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/context/combos/{id}", params(("id" = String, Path, example = "logs")),
     responses((status = OK, body = CompressionCombo)))]
 async fn get_combo(State(shared): App, Path(id): Path<String>) -> Reply<Combo> {
     let config = shared.settings.resolver().config();
@@ -79,7 +79,7 @@ async fn get_combo(State(shared): App, Path(id): Path<String>) -> Reply<Combo> {
 }
 
 /// Set the keys of a compression combo that the body names
-#[utoipa::path(put, path = "/api/context/combos/{id}", params(("id" = String, Path)),
+#[utoipa::path(put, path = "/api/context/combos/{id}", params(("id" = String, Path, example = "logs")),
     request_body = CompressionCombo, responses((status = OK, body = CompressionCombo)))]
 async fn put_combo(State(shared): App, Path(id): Path<String>, Input(change): Input<Object>) -> Reply<Combo> {
     let change = for_record(&id, change)?;
@@ -91,7 +91,7 @@ async fn put_combo(State(shared): App, Path(id): Path<String>, Input(change): In
 }
 
 /// Remove a compression combo, and every use of it
-#[utoipa::path(delete, path = "/api/context/combos/{id}", params(("id" = String, Path)),
+#[utoipa::path(delete, path = "/api/context/combos/{id}", params(("id" = String, Path, example = "logs")),
     responses((status = NO_CONTENT)))]
 async fn delete_combo(State(shared): App, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
     let removed = shared.settings.change(|draft| {
@@ -128,7 +128,7 @@ fn assignments(stored: &Stored, id: &str) -> Assignments {
 }
 
 /// The routing combos that use a compression combo
-#[utoipa::path(get, path = "/api/context/combos/{id}/assignments", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/context/combos/{id}/assignments", params(("id" = String, Path, example = "logs")),
     responses((status = OK, body = Assignments)))]
 async fn get_assignments(State(shared): App, Path(id): Path<String>) -> Reply<Assignments> {
     position(&shared.settings.resolver().config(), &id)?;
@@ -142,7 +142,7 @@ struct Assign {
 }
 
 /// Assign a compression combo to exactly these routing combos
-#[utoipa::path(put, path = "/api/context/combos/{id}/assignments", params(("id" = String, Path)),
+#[utoipa::path(put, path = "/api/context/combos/{id}/assignments", params(("id" = String, Path, example = "logs")),
     request_body = Assign, responses((status = OK, body = Assignments)))]
 async fn put_assignments(
     State(shared): App,

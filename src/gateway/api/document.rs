@@ -49,6 +49,7 @@ pub(super) fn finish(document: OpenApi) -> Value {
     schemas["CompressionSettings"] = schema_of(&Config::default());
     schemas["RtkSettings"] = schema_of(&RtkConfig::default());
     schemas["CompressionCombo"] = schema_of(&Combo::default());
+    schemas["CompressionCombo"]["example"] = json!({"name": "Logs", "pipeline": ["rtk", "safe"]});
     let refusal = json!({"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}});
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for (method, operation) in item.as_object_mut().into_iter().flatten() {

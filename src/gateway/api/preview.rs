@@ -25,6 +25,7 @@ pub(super) fn routes() -> Routes {
 /// One of `messages`, `text` and `request`, and how to compress it.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schema(example = json!({"text": "ok 1 adds\nok 2 subtracts\n", "command": "npm test"}))]
 struct Sample {
     /// The messages of a chat request.
     messages: Option<Vec<Value>>,

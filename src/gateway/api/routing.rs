@@ -86,7 +86,7 @@ async fn create_route(
 }
 
 /// One routing combo
-#[utoipa::path(get, path = "/api/combos/{id}", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/combos/{id}", params(("id" = String, Path, example = "cheap")),
     responses((status = OK, body = RoutingCombo)))]
 async fn get_route(State(shared): App, Path(id): Path<String>) -> Reply<RoutingCombo> {
     let stored = &shared.settings.current().stored;
@@ -94,7 +94,7 @@ async fn get_route(State(shared): App, Path(id): Path<String>) -> Reply<RoutingC
 }
 
 /// Set the keys of a routing combo that the body names, and add the combo if it is new
-#[utoipa::path(put, path = "/api/combos/{id}", params(("id" = String, Path)), request_body = RoutingCombo,
+#[utoipa::path(put, path = "/api/combos/{id}", params(("id" = String, Path, example = "cheap")), request_body = RoutingCombo,
     responses((status = OK, body = RoutingCombo)))]
 async fn put_route(
     State(shared): App,
@@ -106,7 +106,7 @@ async fn put_route(
 }
 
 /// Remove a routing combo
-#[utoipa::path(delete, path = "/api/combos/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/api/combos/{id}", params(("id" = String, Path, example = "cheap")), responses((status = NO_CONTENT)))]
 async fn delete_route(State(shared): App, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
     let removed = shared.settings.change(|draft| {
         draft.stored.routing_combos.remove(position(&draft.stored, &id)?);

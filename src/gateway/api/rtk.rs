@@ -83,6 +83,7 @@ async fn test_filters(State(shared): App, Input(output): Input<Output>) -> Reply
 struct Import {
     action: Action,
     /// A filter file: rtk's TOML or OmniRoute's JSON.
+    #[schema(example = "schema_version = 1\n[filters.acme]\nmatch_command = '^acme'\n")]
     content: String,
     /// Its name in `rtkConfig.importedFilters`: `filters` by default.
     name: Option<String>,
@@ -129,7 +130,7 @@ async fn import_filters(State(shared): App, Input(import): Input<Import>) -> Rep
 }
 
 /// The redacted original of a shortened output
-#[utoipa::path(get, path = "/api/context/rtk/raw-output/{id}", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/context/rtk/raw-output/{id}", params(("id" = String, Path, pattern = "^[0-9a-f]{24}$")),
     responses((status = OK, body = String)))]
 async fn raw_output(State(shared): App, Path(id): Path<String>) -> Result<String, Refusal> {
     if !raw::is_id(&id) {
