@@ -24,9 +24,8 @@ pub(super) fn routes() -> Routes {
 
 /// Checks a pipeline that is not part of the settings.
 pub(super) fn check_steps(resolver: &PlanResolver, field: &str, steps: &[Step]) -> Result<(), Refusal> {
-    let mut config = Config::default();
-    config.stacked_pipeline = Some(steps.to_vec());
-    resolver.check(&config).map_err(|error| Refusal::field(field, error.cause))
+    let config = Config::builder().pipeline(steps.to_vec()).build();
+    config.and_then(|config| resolver.check(&config)).map_err(|error| Refusal::field(field, error.cause))
 }
 
 fn position(stored: &Stored, id: &str) -> Result<usize, Refusal> {

@@ -85,7 +85,7 @@ impl<'a> Caller<'a> {
     /// A routing combo's target.
     pub(super) fn target(&self, name: &str) -> Result<Destination<'a>, Refusal> {
         let target = self.stored(name)?;
-        // A credential that is known to be one provider's is not lent to a fallback at the home address.
+        // What the credential says outranks the address, so an OpenRouter key cannot fall back to OpenAI.
         let meant_for = self.provider().or_else(|| Some(self.home().ok()?.base));
         Ok(Destination { trusted: meant_for.is_some_and(|base| base.same_api(&target.base)), ..target })
     }

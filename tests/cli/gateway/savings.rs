@@ -91,3 +91,26 @@ async fn the_holdout_keeps_whole_conversations_and_finds_the_saving() {
     );
     assert!(holdout["interval"].is_array());
 }
+
+#[tokio::test]
+async fn only_the_request_that_rewrites_history_is_charged_for_the_cache_miss() {
+    let usage = json!({"usage": {"input_tokens": 1_000_000, "cache_read_input_tokens": 1}});
+    let gateway = priced(&Mock::with(move |_| axum::Json(usage.clone()).into_response()).await, 0.0).await;
+    gateway.ok("PUT", SETTINGS, json!({"defaultMode": "ultra"})).await;
+    let mut messages = vec![json!({"role": "user", "content": "go"})];
+    for turn in 0..60 {
+        let call =
+            json!({"id": turn.to_string(), "function": {"name": "lookup", "arguments": format!("[{turn}]")}});
+        let lines = (0..60).map(|line| format!("{}\n", blake3::hash(&[turn, line])));
+        messages.push(json!({"role": "assistant", "tool_calls": [call]}));
+        messages.push(
+            json!({"role": "tool", "tool_call_id": turn.to_string(), "content": String::from_iter(lines)}),
+        );
+    }
+    for is_loss in [true, false] {
+        answer(gateway.post(CHAT, &json!({"model": "mine-1", "messages": messages}))).await;
+        let record = &gateway.get("/api/analytics/requests").await["requests"][0];
+        assert_ne!(record["agingSteps"], 0);
+        assert_eq!(record["estimatedSavedUsd"].as_f64().unwrap() < 0.0, is_loss, "{record}");
+    }
+}
