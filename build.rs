@@ -47,6 +47,8 @@ struct Tables {
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=filters/commands");
+    // `include_dir!` does not notice a new file.
+    println!("cargo::rerun-if-changed=src/gateway/dashboard");
     let mut files = Vec::new();
     for entry in std::fs::read_dir("filters/commands")? {
         files.push(entry?.path());

@@ -1,0 +1,69 @@
+// A sample before and after compression, side by side.
+
+import { h } from "./dom.js";
+import { count, percent, plural, sentence } from "./format.js";
+import { estimate, notice, tags } from "./layout.js";
+
+const CONTEXT_LINES = 3;
+
+/**
+ * A long unchanged run is folded to its ends.
+ * @param {string} text
+ * @returns {Child}
+ */
+function folded(text) {
+  const lines = text.split(/(?<=\n)/);
+  const hidden = lines.length - 2 * CONTEXT_LINES;
+  if (hidden < 10) return text;
+  const middle = h(
+    "details",
+    {},
+    h("summary", {}, plural(hidden, "unchanged line")),
+    lines.slice(CONTEXT_LINES, -CONTEXT_LINES).join(""),
+  );
+  return [lines.slice(0, CONTEXT_LINES).join(""), middle, lines.slice(-CONTEXT_LINES).join("")];
+}
+
+/** @param {Run[]} runs @param {string[]} titles */
+export function sideBySide(runs, titles = ["Original", "Sent"]) {
+  const pairs = runs.map(({ type, text }, at) => {
+    if (type === "same") return [h("div", {}, folded(text)), h("div", "repeat", folded(text))];
+    const [previous, next] = [runs[at - 1], runs[at + 1]];
+    if (type === "added") return previous?.type !== "removed" && [h("div", "gap"), h("ins", {}, text)];
+    return [h("del", {}, text), next?.type === "added" ? h("ins", {}, next.text) : h("div", "gap")];
+  });
+  return h(
+    "div",
+    { className: "diff", tabIndex: 0, role: "group", ariaLabel: "Difference" },
+    titles.map((title) => h("b", {}, title)),
+    pairs,
+  );
+}
+
+/** @param {Saving} saving */
+export function savingLine({
+  originalTokens: before,
+  compressedTokens: after,
+  techniquesUsed,
+  rulesApplied,
+}) {
+  const change = percent((Math.abs(before - after) / (before || 1)) * 100);
+  return h(
+    "div",
+    "inline",
+    h(
+      "strong",
+      "headline",
+      before === after ? "No change" : estimate(`${change} ${after < before ? "fewer" : "more"} tokens`),
+    ),
+    h("span", "muted", `${count(before)} → ${count(after)}`),
+    tags([...new Set([...techniquesUsed, ...rulesApplied])]),
+  );
+}
+
+/** @param {Preview} preview */
+export const previewResult = (preview) => [
+  savingLine(preview),
+  preview.reason ? notice(`${sentence(preview.reason)}.`) : sideBySide(preview.diff),
+  preview.validationWarnings.map((warning) => notice(warning)),
+];

@@ -1,0 +1,209 @@
+// Controls that are bound to a setting, and save as they change.
+
+import { get, send } from "./api.js";
+import { checklist, row, select, textarea, toggle } from "./controls.js";
+import { h } from "./dom.js";
+import { attempt, toast } from "./feedback.js";
+
+/**
+ * Each save reads before it writes, so they run one at a time.
+ * @type {Promise<unknown>}
+ */
+let saving = Promise.resolve();
+
+/** @param {unknown} root @param {string[]} keys @returns {unknown} */
+const dig = (root, keys) => keys.reduce((value, key) => Reflect.get(Object(value), key), root);
+
+/** @template {object} T */
+export class Settings {
+  /** @type {(() => void)[]} */
+  #watchers = [];
+  #pending = 0;
+
+  /**
+   * @param {string} path
+   * @param {T} values
+   * @param {string[]} fixed The keys that `--config` sets.
+   */
+  constructor(path, values, fixed = []) {
+    this.path = path;
+    this.values = values;
+    this.fixed = fixed;
+  }
+
+  /**
+   * Calls `show` now, and whenever saving ends.
+   * @param {() => void} show
+   */
+  watch(show) {
+    this.#watchers.push(show);
+    show();
+  }
+
+  /**
+   * Applies `edit` to the settings as they are now, and sends the keys that it changed.
+   * @param {(draft: T) => void} edit
+   */
+  async save(edit) {
+    const work = async () => {
+      /** @type {T} */
+      const before = await get(this.path);
+      const draft = structuredClone(before);
+      edit(draft);
+      const changed = Object.entries(draft).filter(
+        ([key, value]) => JSON.stringify(value) !== JSON.stringify(dig(before, [key])),
+      );
+      this.values = await send("PUT", this.path, Object.fromEntries(changed));
+      toast("Saved");
+      dispatchEvent(new Event("saved"));
+    };
+    this.#pending++;
+    try {
+      await (saving = saving.then(work, work));
+    } finally {
+      if (--this.#pending === 0) this.#watchers.forEach((show) => show());
+    }
+  }
+
+  /**
+   * Makes a change inside `element` a save. A refusal is shown in the element.
+   * @param {HTMLElement} element
+   * @param {string} key The top-level key that it changes.
+   * @param {() => (draft: T) => void} change Reads the controls, and gives the edit.
+   * @param {() => void} show Writes the controls.
+   */
+  bind(element, key, change, show) {
+    const errors = h("div", "wide");
+    element.append(errors);
+    element.onchange = () => attempt(errors, () => this.save(change()));
+    this.watch(show);
+    const isFixed = this.fixed.includes(key);
+    if (isFixed) errors.append(h("p", "muted", "Fixed by the gateway's command line."));
+    return h("fieldset", { disabled: isFixed, role: "none" }, element);
+  }
+
+  /**
+   * @template V
+   * @param {string} path Keys, with dots between them.
+   * @param {HTMLElement} element
+   * @param {() => V} read
+   * @param {(value: V) => void} write
+   */
+  #bindValue(path, element, read, write) {
+    const keys = path.split(".");
+    let shown = "";
+    const change = () => {
+      // A refused number or text stays, so that it can be corrected.
+      if (!element.querySelector("textarea, [type=number]")) shown = "";
+      const value = read();
+      return (/** @type {T} */ draft) =>
+        Reflect.set(Object(dig(draft, keys.slice(0, -1))), String(keys.at(-1)), value);
+    };
+    // Saving one setting must not undo the typing in another.
+    const show = () => {
+      const value = /** @type {V} */ (dig(this.values, keys));
+      if (shown !== (shown = JSON.stringify(value))) write(value);
+    };
+    return this.bind(element, String(keys[0]), change, show);
+  }
+
+  /** @param {string} path @param {string} label @param {Child} [help] */
+  toggle(path, label, help) {
+    const input = toggle(false);
+    return this.#bindValue(
+      path,
+      row(label, input, help),
+      () => input.checked,
+      (on) => (input.checked = on),
+    );
+  }
+
+  /**
+   * The choice `""` stands for null.
+   * @param {string} path
+   * @param {string} label
+   * @param {Choice[]} choices
+   * @param {Child} [help]
+   */
+  select(path, label, choices, help) {
+    const input = select(choices, String(dig(this.values, path.split(".")) ?? ""));
+    return this.#bindValue(
+      path,
+      row(label, input, help),
+      () => input.value || null,
+      (value) => (input.value = value ?? ""),
+    );
+  }
+
+  /**
+   * With the unit `%`, the setting is a share of 1.
+   * @param {string} path @param {string} label @param {{unit: string, min?: number, max?: number}} range @param {Child} [help]
+   */
+  number(path, label, { unit, min = 0, max = 1e9 }, help) {
+    const scale = unit === "%" ? 100 : 1;
+    const input = h("input", {
+      type: "number",
+      required: true,
+      min: `${min}`,
+      max: `${max}`,
+      step: scale > 1 ? "any" : "1",
+    });
+    const element = row(label, input, help);
+    element.append(h("span", "unit", input, unit));
+    const read = () => {
+      if (!input.validity.valid) throw new Error(`Not saved. ${input.validationMessage}`);
+      return input.valueAsNumber / scale;
+    };
+    return this.#bindValue(
+      path,
+      element,
+      read,
+      (value) => (input.valueAsNumber = Number((value * scale).toFixed(6))),
+    );
+  }
+
+  /**
+   * A list of strings, one a line.
+   * @param {string} path
+   * @param {string} label
+   * @param {string} placeholder
+   * @param {Child} [help]
+   */
+  lines(path, label, placeholder, help) {
+    const input = textarea({ rows: 2, placeholder });
+    const read = () =>
+      input.value
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean);
+    return this.#bindValue(path, row(label, input, help), read, (lines) => (input.value = lines.join("\n")));
+  }
+
+  /** @param {string} path @param {string} label @param {Choice[]} choices @param {Child} [help] */
+  checklist(path, label, choices, help) {
+    const { element, read, write } = checklist(label, choices, []);
+    return this.#bindValue(path, row(label, element, help), read, write);
+  }
+}
+
+/** @returns {Promise<Settings<Config>>} */
+export async function compressionSettings() {
+  /** @type {[Config, Status]} */
+  const [config, status] = await Promise.all([get("settings/compression"), get("status")]);
+  const byMode = status.fixedMode ? ["enabled", "defaultMode", "activeComboId", "autoTriggerTokens"] : [];
+  return new Settings("settings/compression", config, [...status.fixedSettings, ...byMode]);
+}
+
+/** @returns {Promise<Settings<GatewaySettings>>} */
+export const gatewaySettings = async () => new Settings("settings/gateway", await get("settings/gateway"));
+
+/**
+ * `list` with or without `name`.
+ * @param {string[]} list
+ * @param {string} name
+ * @param {boolean} present
+ */
+export const including = (list, name, present) => [
+  ...list.filter((other) => other !== name),
+  ...(present ? [name] : []),
+];

@@ -1,0 +1,201 @@
+import { get, record, send } from "../lib/api.js";
+import {
+  button,
+  checklist,
+  editButton,
+  editor,
+  field,
+  named,
+  remover,
+  row,
+  select,
+  toggle,
+} from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { attempt, toast } from "../lib/feedback.js";
+import { language } from "../lib/format.js";
+import { card, code, empty, link, table } from "../lib/layout.js";
+import { orderedList } from "../lib/ordered.js";
+import { OVERRIDES, overrideOf, withOverride } from "../lib/override.js";
+import { LEVELS, RTK_LEVELS } from "../lib/words.js";
+
+const COMBOS = "context/combos";
+
+/** @type {Combo} */
+const BLANK = {
+  id: "",
+  name: "",
+  description: "",
+  pipeline: [{ engine: "rtk" }, { engine: "safe" }],
+  languagePacks: [],
+  outputMode: false,
+  outputModeIntensity: "full",
+  isDefault: false,
+};
+
+/** @param {Engine[]} engines @param {Step} step */
+function stepControls(engines, step) {
+  const engine = named(
+    "Engine",
+    select(
+      engines.map(({ id }) => [id, id]),
+      step.engine,
+    ),
+  );
+  const place = h("span");
+  function showLevels() {
+    const levels = { rtk: RTK_LEVELS, caveman: LEVELS }[step.engine];
+    const level = named(
+      "Intensity",
+      select([["", "Default intensity"], ...(levels ?? [])], step.intensity ?? ""),
+    );
+    level.onchange = () => (step.intensity = level.value || undefined);
+    fill(place, (levels || step.intensity) && level);
+    engine.title = engines.find(({ id }) => id === step.engine)?.description ?? "";
+  }
+  engine.onchange = () => {
+    Object.assign(step, { engine: engine.value, intensity: undefined, config: undefined });
+    showLevels();
+  };
+  showLevels();
+  return [engine, place];
+}
+
+/** @param {Combo} combo @param {Engine[]} engines @param {string[]} languages */
+function edit(combo, engines, languages) {
+  const [name, description] = [
+    h("input", { required: true, value: combo.name }),
+    h("input", { value: combo.description }),
+  ];
+  const steps = orderedList(
+    "step",
+    combo.pipeline,
+    () => ({ engine: "caveman" }),
+    (step) => stepControls(engines, step),
+  );
+  const packs = checklist(
+    "Language packs",
+    [...new Set([...languages, ...combo.languagePacks])].map((tag) => [tag, language(tag)]),
+    combo.languagePacks,
+  );
+  const style = select([["", "Off"], ...LEVELS], combo.outputMode ? combo.outputModeIntensity : "");
+  const isDefault = toggle(combo.isDefault);
+  const save = () =>
+    send(combo.id ? "PUT" : "POST", combo.id ? record(COMBOS, combo.id) : COMBOS, {
+      name: name.value.trim(),
+      description: description.value,
+      pipeline: steps.items,
+      languagePacks: packs.read(),
+      outputMode: Boolean(style.value),
+      outputModeIntensity: style.value || combo.outputModeIntensity,
+      isDefault: isDefault.checked,
+    });
+  editor(combo.id ? `Edit ${combo.name}` : "New compression combo", save, [
+    h("div", "pair", field("Name", name), field("Description", description)),
+    field("Pipeline", steps.element, "The engines run from top to bottom."),
+    field("Language packs", packs.element, "With none chosen, Caveman may use all."),
+    row("Terse answers", style, "Adds the output style terse-prose."),
+    row("Use for Stacked mode", isDefault),
+  ]);
+}
+
+/**
+ * Why an assignment has no effect, if it has none.
+ * @param {RoutingCombo} route
+ */
+const outranked = (route) =>
+  route.compressionComboId &&
+  !["default", "stacked"].includes(overrideOf(route)) &&
+  "The override outranks the combo.";
+
+/** @param {RoutingCombo} route @param {Combo[]} combos */
+function assignment(route, combos) {
+  /** @type {Choice[]} */
+  const known = combos.map(({ id, name }) => [id, name]);
+  const combo = named(
+    `Compression combo of ${route.name}`,
+    select([["", "None"], ...known], route.compressionComboId ?? ""),
+  );
+  const mode = named(`Mode override of ${route.name}`, select(OVERRIDES, overrideOf(route)));
+  const note = h("div", "muted", outranked(route));
+  /** @param {object} change */
+  async function save(change) {
+    const saved = await attempt(
+      note,
+      async () => (route = await send("PUT", record("combos", route.id), change)),
+    );
+    if (!saved) return void ([combo.value, mode.value] = [route.compressionComboId ?? "", overrideOf(route)]);
+    fill(note, outranked(route));
+    toast("Saved");
+  }
+  combo.onchange = () => save({ compressionComboId: combo.value || null });
+  mode.onchange = () => save(withOverride(route, mode.value));
+  return [[h("b", {}, route.name), note], combo, mode];
+}
+
+/** @param {HTMLElement} tools */
+export async function combos(tools) {
+  /** @type {[Config, {combos: RoutingCombo[]}, {engines: Engine[]}, Packs]} */
+  const [config, { combos: routes }, { engines }, { languages }] = await Promise.all([
+    get("settings/compression"),
+    get("combos"),
+    get("compression/engines"),
+    get("compression/language-packs"),
+  ]);
+  fill(
+    tools,
+    button("New combo", () => edit(BLANK, engines, languages), "primary"),
+  );
+  const rows = config.compressionCombos.map((combo) => [
+    [
+      h(
+        "div",
+        "tags",
+        h("b", {}, combo.name),
+        combo.id === config.activeComboId && h("span", "tag", "Active profile"),
+        combo.isDefault && h("span", "tag", "Stacked mode"),
+      ),
+      h("p", "muted", combo.description),
+    ],
+    h(
+      "ol",
+      "flow",
+      combo.pipeline.map(({ engine, intensity }) =>
+        h("li", {}, h("span", "tag", intensity ? `${engine} · ${intensity}` : engine)),
+      ),
+    ),
+    [
+      editButton(combo.name, () => edit(combo, engines, languages)),
+      remover(combo.name, "Requests that use it go back to the default plan.", () =>
+        send("DELETE", record(COMBOS, combo.id)),
+      ),
+    ],
+  ]);
+  return [
+    card(
+      {
+        title: "Pipelines",
+        about: [
+          "A request picks one by sending its name in the header ",
+          code("x-omniroute-compression"),
+          ".",
+        ],
+      },
+      rows.length
+        ? table(["Name", "Engines, in order", "#Actions"], rows)
+        : empty("No compression combos yet", "Make one to run the engines that you choose, in your order."),
+    ),
+    card(
+      {
+        title: "Assign to routing",
+        about: "Give a routing combo a pipeline, or override its mode outright.",
+      },
+      routes.length
+        ? table(
+            ["Routing combo", "Compression combo", "Mode override"],
+            routes.map((route) => assignment(route, config.compressionCombos)),
+          )
+        : empty("Nothing to assign to", "Add a ", link("routing", "routing combo"), " first."),
+    ),
+  ];
+}

@@ -1,0 +1,135 @@
+import { get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { card, code, link, notice } from "../lib/layout.js";
+import { compressionSettings } from "../lib/settings.js";
+import { MODES, MODE_CHOICES, modeName } from "../lib/words.js";
+
+/** @typedef {import("../lib/settings.js").Settings<Config>} Settings */
+
+/** @param {Config} config */
+const enginesDecide = (config) =>
+  config.enginesExplicit ?? Object.values(config.engines).some(({ enabled }) => enabled !== undefined);
+
+/** @param {Settings} settings */
+function modePicker(settings) {
+  const radios = Object.keys(MODES).map((value) =>
+    h("input", { type: "radio", name: "mode", value, ariaLabel: modeName(value) }),
+  );
+  const options = radios.map((radio) =>
+    h("label", {}, radio, h("b", {}, modeName(radio.value)), h("span", "muted", MODES[radio.value])),
+  );
+  const change = () => {
+    const mode = radios.find((radio) => radio.checked)?.value ?? "safe";
+    return (/** @type {Config} */ draft) => {
+      draft.defaultMode = mode;
+      if (enginesDecide(draft)) draft.enginesExplicit = false;
+    };
+  };
+  const show = () =>
+    radios.forEach(
+      (radio) =>
+        (radio.checked = !enginesDecide(settings.values) && radio.value === settings.values.defaultMode),
+    );
+  return settings.bind(
+    h("div", { className: "options", role: "radiogroup", ariaLabel: "Default mode" }, options),
+    "defaultMode",
+    change,
+    show,
+  );
+}
+
+/**
+ * What keeps the default mode from being the whole plan.
+ * @param {Config} config
+ */
+function outranked(config) {
+  if (!config.enabled) return notice("Compression is switched off, so no mode applies.");
+  if (config.activeComboId)
+    return notice("The active profile outranks the default mode and the auto-trigger.");
+  if (enginesDecide(config))
+    return notice("The setting ", code("engines"), " decides the plan. Choose a mode to use that instead.");
+  const added = Object.entries({
+    RTK: config.rtkConfig,
+    Caveman: config.cavemanConfig,
+    Ultra: config.ultra,
+  }).filter(([, { enabled }]) => enabled);
+  return (
+    config.defaultMode === "safe" &&
+    added.length > 0 &&
+    notice(`Added to Safe: ${added.map(([name]) => name).join(", ")}.`)
+  );
+}
+
+export async function compression() {
+  /** @type {[Settings, {combos: Combo[]}]} */
+  const [settings, { combos }] = await Promise.all([compressionSettings(), get("context/combos")]);
+  const [modeNote, triggerNote] = [h("div"), h("div")];
+  settings.watch(() => {
+    fill(modeNote, outranked(settings.values));
+    fill(
+      triggerNote,
+      settings.values.contextBudget.mode !== "off" &&
+        notice("The ", link("budget", "context budget"), " is on, and takes the auto-trigger's place."),
+    );
+  });
+  /** @type {Choice[]} */
+  const profiles = combos.map(({ id, name }) => [id, name]);
+  return [
+    h(
+      "div",
+      "card",
+      settings.toggle(
+        "enabled",
+        "Compress requests",
+        "The master switch. While it is off, no header or routing combo turns compression on.",
+      ),
+    ),
+    card(
+      {
+        title: "Default mode",
+        about:
+          "A request's header comes first, then its routing combo, the active profile, the auto-trigger and this mode.",
+      },
+      modeNote,
+      modePicker(settings),
+      settings.select(
+        "activeComboId",
+        "Active profile",
+        [["", "None"], ...profiles],
+        ["A ", link("combos", "compression combo"), " that runs in place of the default mode."],
+      ),
+    ),
+    card(
+      {
+        title: "Auto-trigger",
+        about:
+          "Compresses harder once a conversation is long. Earlier turns stay as they were sent, so the cache holds.",
+      },
+      triggerNote,
+      settings.number(
+        "autoTriggerTokens",
+        "Threshold",
+        { unit: "tokens" },
+        "0 switches the auto-trigger off.",
+      ),
+      settings.select("autoTriggerMode", "Mode past the threshold", MODE_CHOICES),
+    ),
+    card(
+      { title: "Leave alone", about: "One pattern a line, where * stands for any text." },
+      settings.lines("exclusions", "Models", "openai/o3*", "Their requests go on unchanged."),
+      settings.lines("exemptTools", "Tools", "mcp__billing__*", "Their results go on unchanged."),
+      settings.lines("exemptCommands", "Commands", "terraform *", "Their output goes on unchanged."),
+      settings.select(
+        "preserveSystemPromptMode",
+        "System prompts",
+        [
+          ["", "Default"],
+          ["always", "Always keep"],
+          ["whenNoCache", "Keep if cached"],
+          ["never", "Compress too"],
+        ],
+        "By default they go on unchanged.",
+      ),
+    ),
+  ];
+}

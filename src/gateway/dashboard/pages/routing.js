@@ -1,0 +1,175 @@
+import { gatewayUrl, get, record, send } from "../lib/api.js";
+import { button, editButton, editor, field, named, remover, select } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { card, code, empty, table } from "../lib/layout.js";
+import { orderedList } from "../lib/ordered.js";
+import { OVERRIDES, overrideOf, withOverride } from "../lib/override.js";
+import { modeName } from "../lib/words.js";
+
+/** @type {RoutingCombo} */
+const BLANK = {
+  id: "",
+  name: "",
+  targets: [],
+  compressionComboId: null,
+  compressionMode: null,
+  compressionOverride: null,
+};
+
+/** @param {string[]} upstreams @param {Target} target */
+function targetControls(upstreams, target) {
+  const provider = named(
+    "Upstream",
+    select(
+      upstreams.map((name) => [name, name]),
+      target.provider,
+    ),
+  );
+  const model = named("Model", h("input", { required: true, placeholder: "Model", value: target.model }));
+  provider.onchange = model.oninput = () =>
+    Object.assign(target, { provider: provider.value, model: model.value.trim() });
+  return [provider, model];
+}
+
+/** @param {RoutingCombo} route @param {string[]} upstreams @param {Choice[]} combos */
+function editRoute(route, upstreams, combos) {
+  const name = h("input", { required: true, value: route.name });
+  const targets = orderedList(
+    "target",
+    route.targets,
+    () => ({ provider: upstreams[0] ?? "", model: "" }),
+    (target) => targetControls(upstreams, target),
+  );
+  const [combo, mode] = [
+    select([["", "None"], ...combos], route.compressionComboId ?? ""),
+    select(OVERRIDES, overrideOf(route)),
+  ];
+  const save = () =>
+    send(route.id ? "PUT" : "POST", route.id ? record("combos", route.id) : "combos", {
+      name: name.value.trim(),
+      targets: targets.items,
+      compressionComboId: combo.value || null,
+      ...withOverride(route, mode.value),
+    });
+  editor(route.id ? `Edit ${route.name}` : "New routing combo", save, [
+    field("Name", name, "What clients send as the model."),
+    field(
+      "Targets",
+      upstreams.length ? targets.element : h("p", "notice", "Add an upstream to choose targets."),
+      "With none, the request goes where it would have gone, and only its compression changes.",
+    ),
+    h("div", "pair", field("Compression combo", combo), field("Mode override", mode)),
+  ]);
+}
+
+/** @param {Record<string, Upstream>} upstreams @param {string} [existing] */
+function editUpstream(upstreams, existing) {
+  const upstream = existing ? upstreams[existing] : undefined;
+  const name = h("input", { required: true, value: existing ?? "", readOnly: Boolean(existing) });
+  const url = h("input", {
+    type: "url",
+    required: true,
+    value: upstream?.baseUrl ?? "",
+    placeholder: "http://127.0.0.1:11434/v1",
+  });
+  const variable = h("input", { value: upstream?.apiKeyEnv ?? "", placeholder: "OPENAI_API_KEY" });
+  async function save() {
+    if (!existing && Object.hasOwn(upstreams, name.value.trim()))
+      throw new Error("An upstream already has that name.");
+    await send("PUT", record("upstreams", name.value.trim()), {
+      ...upstream,
+      baseUrl: url.value,
+      apiKeyEnv: variable.value.trim() || null,
+    });
+  }
+  editor(existing ? `Edit ${existing}` : "New upstream", save, [
+    field("Name", name),
+    field("Base URL", url),
+    field(
+      "Key variable",
+      variable,
+      "The gateway's environment variable that holds the provider's key. Without one, clients bring their own.",
+    ),
+  ]);
+}
+
+/** @param {Upstreams} listing */
+function upstreamCard({ upstreams, missingKeys }) {
+  const rows = Object.entries(upstreams).map(([name, { baseUrl, apiKeyEnv }]) => [
+    h("b", {}, name),
+    code(baseUrl),
+    apiKeyEnv
+      ? h("span", "tags", code(apiKeyEnv), missingKeys.includes(name) && h("span", "tag bad", "Not set"))
+      : h("span", "muted", "The client's own"),
+    [
+      editButton(name, () => editUpstream(upstreams, name)),
+      remover(name, "Clients can no longer reach it.", () => send("DELETE", record("upstreams", name))),
+    ],
+  ]);
+  return card(
+    {
+      title: "Upstreams",
+      about: ["Clients also reach each directly, at ", code(`${gatewayUrl}/to/NAME`), "."],
+      aside: button("New upstream", () => editUpstream(upstreams)),
+    },
+    rows.length
+      ? table(["Name", "Base URL", "Key", "#Actions"], rows)
+      : empty("No named upstreams", "Add a provider or a local server to use it as a target."),
+  );
+}
+
+/** @param {HTMLElement} tools */
+export async function routing(tools) {
+  /** @type {[{combos: RoutingCombo[]}, Upstreams, {combos: Combo[]}]} */
+  const [{ combos: routes }, listing, { combos }] = await Promise.all([
+    get("combos"),
+    get("upstreams"),
+    get("context/combos"),
+  ]);
+  /** @param {RoutingCombo} route */
+  const edit = (route) =>
+    editRoute(
+      route,
+      Object.keys(listing.upstreams),
+      combos.map(({ id, name }) => [id, name]),
+    );
+  /** @param {RoutingCombo} route */
+  function planOf(route) {
+    const [mode, combo] = [overrideOf(route), combos.find(({ id }) => id === route.compressionComboId)?.name];
+    if (mode === "default") return combo ?? h("span", "muted", "Default plan");
+    return (mode === "stacked" && combo) || `${modeName(mode)} mode`;
+  }
+  fill(
+    tools,
+    button("New routing combo", () => edit(BLANK), "primary"),
+  );
+  const rows = routes.map((route) => [
+    h("b", {}, route.name),
+    route.targets.length
+      ? h(
+          "ol",
+          "flow",
+          route.targets.map(({ provider, model }) => h("li", {}, h("span", "tag", `${provider}/${model}`))),
+        )
+      : h("span", "muted", "Not rerouted"),
+    planOf(route),
+    [
+      editButton(route.name, () => edit(route)),
+      remover(route.name, "Clients that send this name reach their usual upstream.", () =>
+        send("DELETE", record("combos", route.id)),
+      ),
+    ],
+  ]);
+  return [
+    card(
+      { title: "Routes" },
+      rows.length
+        ? table(["Model name", "Targets, in order", "Compression", "#Actions"], rows)
+        : empty(
+            "No routing combos yet",
+            "Make one to fall back between providers, or to compress one model differently.",
+          ),
+    ),
+    upstreamCard(listing),
+  ];
+}

@@ -1,0 +1,231 @@
+// The parts of the REST API's answers that the dashboard reads.
+
+type Child = Node | string | null | undefined | false | Child[];
+/** A value, and the words that stand for it. */
+type Choice = [value: string, label: string];
+
+interface Status {
+  version: string;
+  databaseUp: boolean;
+  mode: string;
+  source: string;
+  fixedMode: string | null;
+  fixedSettings: string[];
+}
+interface Step {
+  engine: string;
+  intensity?: string;
+}
+interface Combo {
+  id: string;
+  name: string;
+  description: string;
+  pipeline: Step[];
+  languagePacks: string[];
+  outputMode: boolean;
+  outputModeIntensity: string;
+  isDefault: boolean;
+}
+interface Target {
+  provider: string;
+  model: string;
+}
+interface RoutingCombo {
+  id: string;
+  name: string;
+  targets: Target[];
+  compressionComboId: string | null;
+  compressionMode: string | null;
+  compressionOverride: string | { mode?: string } | null;
+}
+interface Upstream {
+  baseUrl: string;
+  apiKeyEnv: string | null;
+}
+interface Upstreams {
+  upstreams: Record<string, Upstream>;
+  missingKeys: string[];
+}
+interface Engine {
+  id: string;
+  description: string;
+}
+interface Diagnostic {
+  path: string;
+  message: string;
+}
+interface FilterError {
+  file: string;
+  place: string;
+  cause: string;
+}
+interface Budget {
+  mode: string;
+  policy: string;
+  outputReserve: number;
+  safetyMargin: number;
+  pct: number;
+  absoluteBudget: number;
+}
+interface Config {
+  enabled: boolean;
+  defaultMode: string;
+  autoTriggerTokens: number;
+  activeComboId: string | null;
+  engines: Record<string, { enabled?: boolean }>;
+  enginesExplicit: boolean | null;
+  compressionCombos: Combo[];
+  outputStyles: { id: string; level: string }[];
+  contextBudget: Budget;
+  outputMode: boolean;
+  cavemanOutputMode: { enabled: boolean; intensity: string };
+  rtkConfig: {
+    enabled: boolean;
+    enabledFilters: string[];
+    disabledFilters: string[];
+    importedFilters?: { name: string }[];
+  };
+  cavemanConfig: { enabled: boolean; skipRules: string[] };
+  languageConfig: { enabled: boolean; autoDetect: boolean };
+  ultra: { enabled: boolean };
+}
+interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+interface GatewaySettings {
+  prices: Record<string, Price>;
+}
+interface Key {
+  id: string;
+  name: string;
+  scopes: string[];
+  createdAt: number;
+}
+
+interface Usage {
+  inputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  outputTokens: number;
+}
+interface Totals {
+  requests: number;
+  failedRequests: number;
+  measured: Usage & {
+    requests: number;
+    unpricedRequests: number;
+    cacheHitRate: number | null;
+    costUsd: number;
+  };
+  estimated: {
+    originalTokens: number;
+    savedTokens: number;
+    savedTokensPercent: number | null;
+    savedUsd: number;
+    savedUsdPercent: number | null;
+  };
+}
+interface Group extends Totals {
+  name: string;
+}
+interface Point extends Totals {
+  time: number;
+}
+interface Arm {
+  conversations: number;
+  meanCostUsd: number | null;
+}
+interface Holdout {
+  share: number;
+  compressed: Arm;
+  heldOut: Arm;
+  savedPercent: number | null;
+  interval: [number, number] | null;
+}
+interface Analytics {
+  stepMs: number;
+  totals: Totals;
+  series: Point[];
+  byMode: Group[];
+  byEngine: Group[];
+  byModel: Group[];
+  holdout: Holdout;
+}
+interface Saving {
+  originalTokens: number;
+  compressedTokens: number;
+  techniquesUsed: string[];
+  rulesApplied: string[];
+}
+interface Stats extends Saving {
+  mode: string;
+  source: string;
+  savingsPercent: number;
+  durationMs: number;
+  timestamp: number;
+  model?: string;
+  format?: string;
+  reason?: string;
+  compressionComboId?: string;
+  historyKept?: string;
+  engineBreakdown: (Saving & { engine: string })[];
+  validationWarnings: string[];
+  recovery?: { action: string };
+  contextBudget?: { target: number; fit: boolean; stagesApplied: string[] };
+}
+interface Proxied extends Stats {
+  status: number;
+  upstream: string;
+  routingCombo: string | null;
+  attempts: number;
+  countOnly: boolean;
+  complete: boolean;
+  heldOut: boolean | null;
+  usage: Usage | null;
+  cost: Record<string, number> | null;
+  estimatedSavedUsd: number | null;
+}
+interface Run {
+  type: "same" | "removed" | "added";
+  text: string;
+}
+interface Preview extends Stats {
+  diff: Run[];
+}
+interface Filter {
+  id: string;
+  name: string;
+  description: string;
+  category: string;
+  scope: string;
+}
+interface Trial extends Saving {
+  text: string;
+  detection: { type: string; category: string };
+}
+interface Verification {
+  passed: boolean;
+  filters: string[];
+  filtersWithoutTests: string[];
+  warnings: string[];
+  outcomes: { filterId: string; testName: string; passed: boolean; actual: string; expected: string }[];
+}
+interface Rule {
+  name: string;
+  language: string;
+  minIntensity: string;
+  description: string;
+}
+interface Packs {
+  languages: string[];
+  packs: { language: string; ruleCount: number }[];
+  diagnostics: Diagnostic[];
+}
+interface Style {
+  id: string;
+  description: string;
+  languages: string[];
+}
