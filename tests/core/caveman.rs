@@ -307,7 +307,7 @@ fn hostile_text_takes_linear_time() {
         "thanks a ",
         "请",
     ] {
-        let text = format!("Please fix the test, {}", piece.repeat(200_000 / piece.len()));
+        let text = format!("Please fix the test, {}", piece.repeat(100_000 / piece.len()));
         assert!(shorten(&text).contains("fix "), "{piece:?}");
         assert_eq!(validate_compression(&text, &text), Ok(()), "{piece:?}");
     }

@@ -48,11 +48,11 @@ fn inner_library_frames_go_and_own_frames_stay() {
         )
     };
     let go = |at| format!("runtime.step{at}(0xc000012345)\n\t/usr/local/go/src/runtime/proc.go:{at} +0x1d");
-    let frames: [(&dyn Fn(usize) -> String, &str, usize); 4] = [
-        (&python, "  File \"/srv/app.py\", line 3, in main\n    pay()\n", 12),
-        (&java, "\tat shop.Cart.total(Cart.java:4)\n", 6),
-        (&rust, "  9: shop::main\n        at ./src/main.rs:4:5\n", 12),
-        (&go, "main.pay()\n\t/srv/pay.go:9 +0x2\n", 12),
+    let frames: [(fn(_) -> _, _, _); 4] = [
+        (python, "  File \"/srv/app.py\", line 3, in main\n    pay()\n", 12),
+        (java, "\tat shop.Cart.total(Cart.java:4)\n", 6),
+        (rust, "  9: shop::main\n        at ./src/main.rs:4:5\n", 12),
+        (go, "main.pay()\n\t/srv/pay.go:9 +0x2\n", 12),
     ];
     for (frame, own, omitted) in frames {
         let (sent, stats) = run(alone(json!({})), "./run", &format!("{own}{}KeyError: 7\n", lines(8, frame)));

@@ -54,6 +54,11 @@ impl<T: Clone> Phrases<T> {
         }
     }
 
+    #[cfg(test)]
+    pub(super) fn nodes(&self) -> usize {
+        self.values.len()
+    }
+
     /// The phrases that `text` starts with, as length and value, the shortest first.
     pub(super) fn prefixes<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, &'a T)> {
         text.char_indices()

@@ -180,6 +180,8 @@ mod tests {
             (languages.default_language, languages.enabled_packs) = (language.into(), vec![language.into()]);
             let resources = Resources::default();
             let setup = Setup::of(&config, &resources);
+            // Groups multiply, and the first request in a language pays for building them.
+            assert!(Pack::of(language).unwrap().phrases.nodes() < 30_000, "{language}");
             for rule in &Pack::of(language).unwrap().rules {
                 let role = if rule.context == Context::Assistant { Role::Assistant } else { Role::User };
                 let mut fired = false;

@@ -82,7 +82,7 @@ impl Surveyor {
         let prose = gaps(&mut spared, text.len());
         let language = known.or_else(|| self.language(prose.iter().map(|range| &text[range.clone()])))?;
         let pack = Pack::of(language);
-        let marks = pack.map(|pack| marks(pack, text)).unwrap_or_default();
+        let marks = pack.map(|pack| marks(pack, text, &prose)).unwrap_or_default();
         let is_own = |word: &Range<usize>| containing(&prose, word).is_some();
         if marks.iter().any(|(word, mark)| *mark == Mark::Verbatim && is_own(word)) {
             return None;
@@ -186,14 +186,19 @@ fn gaps(taken: &mut [Range<usize>], length: usize) -> Vec<Range<usize>> {
     taken.iter().chain([&(length..length)]).filter_map(gap).collect()
 }
 
-/// Protected words count too: a `NOT` or a `WARNING` is one.
-fn marks(pack: &Pack, text: &str) -> Vec<(Range<usize>, Mark)> {
+/// The end of the protected text before some prose counts too: a `NOT` or a `WARNING:` may stand there.
+fn marks(pack: &Pack, text: &str, prose: &[Range<usize>]) -> Vec<(Range<usize>, Mark)> {
+    const EDGE_BYTES: usize = 64;
     let mut marks: Vec<(Range<usize>, Mark)> = Vec::new();
-    for (at, _) in words(text) {
-        if marks.last().is_none_or(|(word, _)| word.end <= at) {
-            marks.extend(
-                pack.lexicon.prefixes(&text[at..]).last().map(|(length, &mark)| (at..at + length, mark)),
-            );
+    let mut read = 0;
+    for prose in prose {
+        let from = text.floor_char_boundary(prose.start.saturating_sub(EDGE_BYTES)).max(read);
+        read = prose.end;
+        for at in words(&text[from..read]).map(|(offset, _)| from + offset) {
+            if marks.last().is_none_or(|(word, _)| word.end <= at) {
+                let longest = pack.lexicon.prefixes(&text[at..]).last();
+                marks.extend(longest.map(|(length, &mark)| (at..at + length, mark)));
+            }
         }
     }
     marks

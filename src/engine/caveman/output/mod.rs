@@ -74,13 +74,16 @@ impl LineRules {
             }
         };
         apply("repeated-lines", NOISE_DROP, &mut |text| rtk::fold_repeats(text, 3));
-        for (rule, what, find) in FINDERS {
+        // Few outputs have such lines, so the text is split once to see whether any rule is needed.
+        let all: Vec<&str> = lines::split(input.text()).collect();
+        for (rule, what, find) in FINDERS.into_iter().filter(|(.., find)| find(&all).contains(&true)) {
             apply(rule, NOISE_DROP, &mut |text| self.drop_found(text, what, find));
         }
         let (max_lines, max_chars) = self.limits();
         let is_listing = |text: &str| KnownNoise::of(input.block, text, &RtkConfig::default()).lists;
         let mut carried_names = false;
         apply("long-lines", "caveman-line-trim", &mut |text| {
+            all.iter().find(|line| line.len() > max_chars)?;
             let may_trim = |line: &str| !self.is_spared(line) && !rtk::tells_of_failure(line);
             let trimmed = trim::long_lines(text, max_chars, may_trim).filter(|_| !is_listing(text))?;
             carried_names = trimmed.carried_names;
@@ -89,7 +92,8 @@ impl LineRules {
         let ends = max_lines / 3;
         let budget = Budget { lines: max_lines, chars: usize::MAX, head: ends, tail: ends, strict: false };
         apply("line-budget", "caveman-line-budget", &mut |text| {
-            let names = (budget.is_exceeded_by(text) && !is_listing(text)).then(|| Names::of(text))?;
+            let names = (all.len() > max_lines && budget.is_exceeded_by(text) && !is_listing(text))
+                .then(|| Names::of(text))?;
             rtk::truncate(text, budget, |line| self.is_spared(line) || names.spells_out(line))
         });
         let edit = applied.into_iter().fold(draft.finish()?, Edit::rule);
@@ -99,7 +103,7 @@ impl LineRules {
     /// Replaces each run of the lines that `find` picks with a count, where that is much shorter.
     fn drop_found(&self, text: &str, what: &str, find: fn(&[&str]) -> Vec<bool>) -> Option<String> {
         let all: Vec<&str> = lines::split(text).collect();
-        let mut dropped = Some(find(&all)).filter(|found| found.contains(&true))?;
+        let mut dropped = find(&all);
         for (dropped, line) in dropped.iter_mut().zip(&all) {
             *dropped = *dropped && !self.is_spared(lines::bare(line));
         }
