@@ -69,6 +69,8 @@ pub struct Call {
     pub(crate) folder: Option<String>,
     /// Whether the call asks for part of a file only.
     pub(crate) ranged: bool,
+    /// Whether an argument names a JSON file.
+    pub(crate) names_json: bool,
     /// Equal for calls that ask for the same thing.
     pub(crate) identity: u64,
     /// How many calls came before this one.
@@ -138,6 +140,10 @@ impl Call {
             identity: u64::from_le_bytes([a, b, c, d, e, f, g, h]),
             folder: values(&["workdir", "cwd", "dir_path", "directory"]).next().map(str::to_owned),
             ranged: arguments.iter().filter(|(key, _)| !INCIDENTAL.contains(key)).count() > 1,
+            names_json: tool != Tool::Edit
+                && arguments
+                    .iter()
+                    .any(|(key, value)| !INCIDENTAL.contains(key) && value.as_ref().contains(".json")),
             number: 0,
         }
     }

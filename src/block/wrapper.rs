@@ -124,11 +124,21 @@ fn body_length(text: &str) -> usize {
 }
 
 fn reports_failure(line: &str) -> bool {
-    let code = ["xit code: ", "xit code ", "xit Code: ", "exited with code ", "<returncode>", "Signal: "]
+    const LABELS: [&str; 7] = [
+        "Exit code: ",
+        "Exit code ",
+        "Exit Code: ",
+        "Process exited with code ",
+        "Command exited with code ",
+        "<returncode>",
+        "Signal: ",
+    ];
+    let code = LABELS
         .iter()
-        .find_map(|label| line.split_once(label));
+        .find_map(|label| line.strip_prefix(label))
+        .or_else(|| Some(line.strip_suffix('>')?.rsplit_once("exit code ")?.1));
     line.starts_with("Script failed")
-        || code.is_some_and(|(_, code)| code.starts_with(|c| matches!(c, '1'..='9' | '-' | 'S')))
+        || code.is_some_and(|code| code.starts_with(|c| matches!(c, '1'..='9' | '-' | 'S')))
 }
 
 /// `[execute_command for 'ls'] Result:` gives the tool and its subject.

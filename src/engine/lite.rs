@@ -5,6 +5,7 @@ use super::fence::Fence;
 use super::safe::json;
 use super::{Change, Edit, Engine, Input, Setup, Stack, terminal};
 use crate::block::{Block, Kind, Role};
+use crate::engine::lines::split as split_lines;
 
 /// A shorter repeat, such as "continue", is an answer of its own.
 const MIN_REPEAT_BYTES: usize = 80;
@@ -95,7 +96,7 @@ fn is_same(earlier: &Block, block: &Block) -> bool {
 fn collapse_whitespace(text: &str) -> Option<String> {
     let mut out = String::with_capacity(text.len());
     let (mut fence, mut blank_lines, mut at) = (Fence::default(), 0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         let content = line.trim_end_matches(['\n', ' ', '\t']);
         if fence.holds(line) {
             blank_lines = 0;

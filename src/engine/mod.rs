@@ -35,6 +35,7 @@ mod environment;
 mod fence;
 mod gutter;
 mod intensity;
+mod lines;
 mod lite;
 mod marker;
 mod pattern;

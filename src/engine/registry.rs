@@ -44,6 +44,8 @@ pub(crate) struct Stack {
     pub(crate) stages: Vec<Stage>,
     pub(crate) aging: Option<Aging>,
     pub(crate) references: bool,
+    /// An engine so far drops the noise that the built-in filters know.
+    pub(super) drops_noise: bool,
     pub(crate) compares_images: bool,
     /// For the stats: users' files that an engine passed over.
     pub(crate) warnings: Vec<String>,

@@ -1,10 +1,12 @@
 //! Text as a terminal would leave it: no colour codes, and redrawn lines in their last state.
 
+use crate::engine::lines::split as split_lines;
+
 /// Removes escape sequences and plays carriage returns and backspaces. `None` if there are none.
 pub(super) fn render(text: &str) -> Option<String> {
     memchr::memchr3(0x1b, b'\r', 0x08, text.as_bytes())?;
     let mut out = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         if memchr::memchr3(0x1b, b'\r', 0x08, line.as_bytes()).is_none() {
             out.push_str(line);
             continue;

@@ -4,6 +4,7 @@ use super::edit::Draft;
 use super::gutter::{Gutter, SPARSE_HEADING};
 use super::{Edit, Engine, Input, Setup, Stack};
 use crate::block::{Block, Kind, Prints};
+use crate::engine::lines::split as split_lines;
 
 /// A shorter read keeps every number.
 const MIN_LINES: usize = 60;
@@ -38,7 +39,12 @@ impl Engine for Thin {
 /// Keeps the first number and every tenth. The tab stays, so indentation reads as before.
 fn sparse_numbers(block: &Block, text: &str) -> Option<String> {
     let gutter = Gutter::of(block);
-    if !gutter.numbers_all_of(text)
+    // Tools by other names print a file bare, and its first column may count up by itself.
+    let numbers_lines = block.command().is_some()
+        || block.head().ends_with("<content>\n")
+        || block.call().is_some_and(|call| matches!(call.name(), "Read" | "view"));
+    if !numbers_lines
+        || !gutter.numbers_all_of(text)
         || !super::safe::is_numbered_by_tool(block, text)
         || text.lines().nth(MIN_LINES).is_none()
     {
@@ -46,7 +52,7 @@ fn sparse_numbers(block: &Block, text: &str) -> Option<String> {
     }
     let mut out = String::with_capacity(text.len());
     let (mut previous, mut count) = (0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         let numbered = gutter.split(line).filter(|line| line.separator == "\t");
         match numbered {
             Some(line) if previous > 0 && line.number == previous + 1 && line.number % 10 != 0 => {

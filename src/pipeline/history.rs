@@ -9,6 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::ledger::{Aged, Ledger};
 use super::tally::Tally;
+use crate::block::Kind;
 use crate::engine::aging::{Aging, Reach, Standing, Tier, Usage, is_instruction};
 
 /// The price of a cached token, and what writing it costs on top, in hundredths of an uncached one.
@@ -135,6 +136,21 @@ impl History {
             }
         };
         let mut changes = Vec::new();
+        let turn_starts = &self.turn_starts;
+        self.watched_turns.retain(|&turn| {
+            let Some(blocks) = turn_starts.get(turn).map(|&end| turn_starts[turn - 1]..end) else {
+                return true;
+            };
+            let due = blocks.clone().all(|at| aging.prunes(&ledger.blocks[at], standing(at)));
+            let allowed = |at: usize| {
+                ledger.blocks[at].kind() != Kind::Result || aging.may_summarise(&ledger.blocks[at])
+            };
+            if due && blocks.clone().all(allowed) && ledger.is_prunable(blocks.clone(), true) {
+                changes.extend(blocks.map(|at| (at, Change::pruned())));
+            }
+            !due
+        });
+        changes.iter().for_each(|(at, _)| _ = self.watched.remove(at));
         self.watched.retain(|&at, tried| {
             let (slot, standing) = (&ledger.slots[at], standing(at));
             let (tier, superseded) = (aging.tier(&ledger.blocks[at], standing), standing.superseded);
@@ -143,17 +159,6 @@ impl History {
                 changes.extend(age(ledger, at, aging, tier, superseded).map(|change| (at, change)));
             }
             slot.tier.max(*tried) < aging.last_tier()
-        });
-        let turn_starts = &self.turn_starts;
-        self.watched_turns.retain(|&turn| {
-            let Some(blocks) = turn_starts.get(turn).map(|&end| turn_starts[turn - 1]..end) else {
-                return true;
-            };
-            let due = blocks.clone().all(|at| aging.prunes(&ledger.blocks[at], standing(at)));
-            if due && ledger.is_prunable(blocks.clone(), true) {
-                changes.extend(blocks.map(|at| (at, Change::pruned())));
-            }
-            !due
         });
         for (at, change) in changes {
             let earlier = self.waiting.get(&at);

@@ -7,7 +7,8 @@ use bytes::Bytes;
 use super::run::Run;
 use crate::block::{Block, Kind};
 use crate::engine::references::Cut;
-use crate::wire::{Insertion, Item, Splice, Transcript, write_escaped};
+use crate::json::write_escaped;
+use crate::wire::{Insertion, Item, Splice, Transcript};
 
 impl Run {
     /// `previous` is the last turn's output, which holds most edits already encoded.

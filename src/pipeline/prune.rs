@@ -119,7 +119,8 @@ impl Ledger {
             }
         }
         let (block, tokens) = (self.block(at), self.slots[at].literal() + count_tokens(&note));
-        let is_json = block.text().starts_with(['{', '['])
+        let is_json = !block.is_exact()
+            && block.text().starts_with(['{', '['])
             && serde_json::from_str::<serde::de::IgnoredAny>(block.text()).is_ok();
         let text = if is_json {
             format!("[{},{}]", block.text(), serde_json::Value::from(note))

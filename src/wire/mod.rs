@@ -22,7 +22,7 @@ pub use endpoint::{Endpoint, Format};
 pub(crate) use envelope::{CONTEXT_EDITING_BETA, Envelope, Insertion};
 pub(crate) use part::Part;
 pub(crate) use reader::{Item, Reader, Transcript};
-pub(crate) use splice::{Splice, write_escaped};
+pub(crate) use splice::Splice;
 
 use crate::json::{self, Value};
 use part::Parts;

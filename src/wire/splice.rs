@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::envelope::Insertion;
-use super::json::Span;
+use super::json::{Span, write_escaped};
 use super::{Format, Part};
 
 pub(crate) struct Splice<'a> {
@@ -69,19 +69,4 @@ impl<'a> Splice<'a> {
         self.copy_to(self.body.len());
         self.out.into()
     }
-}
-
-/// Appends `text` as it stands between the quotes of a JSON string.
-pub(crate) fn write_escaped(out: &mut Vec<u8>, text: &str) {
-    struct Unquoted;
-    impl serde_json::ser::Formatter for Unquoted {
-        fn begin_string<W: ?Sized + std::io::Write>(&mut self, _: &mut W) -> std::io::Result<()> {
-            Ok(())
-        }
-        fn end_string<W: ?Sized + std::io::Write>(&mut self, _: &mut W) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    serde::Serialize::serialize(text, &mut serde_json::Serializer::with_formatter(out, Unquoted))
-        .expect("writing to a Vec cannot fail");
 }

@@ -56,7 +56,7 @@ fn the_auto_trigger_takes_only_the_blocks_from_its_threshold_on() {
     let (body, late) = send(&compressor, Format::Chat, &request(Format::Chat, &turns));
     assert_eq!(late.header_value(), "stacked; source=auto-trigger");
     assert_eq!(calls(&body)[0].result(), test_run(60, false).result);
-    assert!(calls(&body)[2].result().len() < 400);
+    assert!(calls(&body)[2].result().contains("passing-test lines omitted"));
 }
 
 #[test]

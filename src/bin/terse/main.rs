@@ -16,6 +16,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+/// A conversation is thousands of small allocations, which the system allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Shrinks LLM API requests without breaking the prompt cache.
 #[derive(Parser)]
 #[command(name = "terse", version)]

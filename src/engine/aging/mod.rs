@@ -4,8 +4,8 @@
 
 mod config;
 mod json;
-mod lines;
 mod prose;
+mod shape;
 mod summary;
 mod usage;
 
@@ -137,17 +137,23 @@ impl Aging {
 
     /// Whether the settings let this block be aged at all.
     pub(crate) fn covers(&self, block: &Block) -> bool {
-        let strategies = self.config.tool_strategies;
         !block.text().starts_with(MARK)
-            && match (block.kind(), block.prints()) {
-                (Kind::Text, _) => block.role() == Role::Assistant && self.reach > Reach::Superseded,
-                (Kind::Result, _) if block.failed() && !strategies.error_message => false,
-                (Kind::Result, Prints::File | Prints::Diff) => strategies.file_content,
-                (Kind::Result, Prints::Hits) => strategies.grep_search,
-                (Kind::Result, Prints::Data) => strategies.json,
-                (Kind::Result, _) => strategies.shell_output,
+            && match block.kind() {
+                Kind::Text => block.role() == Role::Assistant && self.reach > Reach::Superseded,
+                Kind::Result => self.may_summarise(block),
                 _ => false,
             }
+    }
+
+    pub(crate) fn may_summarise(&self, result: &Block) -> bool {
+        let strategies = self.config.tool_strategies;
+        match result.prints() {
+            _ if result.failed() && !strategies.error_message => false,
+            Prints::File | Prints::Diff => strategies.file_content,
+            Prints::Hits => strategies.grep_search,
+            Prints::Data => strategies.json,
+            _ => strategies.shell_output,
+        }
     }
 
     pub(crate) fn tier(&self, block: &Block, standing: Standing) -> Tier {
@@ -171,6 +177,7 @@ impl Aging {
         match turns {
             turns if turns > 2 * moderate => self.last_tier(),
             turns if turns > moderate => Tier::FullSummary,
+            turns if turns > whole_until && is_view(block) => Tier::FullSummary,
             turns if turns > whole_until || is_long => Tier::Moderate,
             _ => Tier::Light,
         }

@@ -1,5 +1,6 @@
 //! The model's own old messages.
 
+use crate::engine::lines::split as split_lines;
 use hashbrown::HashSet;
 
 use super::{Aging, Reach, Tier};
@@ -58,7 +59,7 @@ fn pieces(text: &str) -> Vec<Piece<'_>> {
     let text = text.trim_end();
     let mut pieces = Vec::new();
     let (mut start, mut end, mut fence) = (0, 0, Fence::default());
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         end += line.len();
         let is_code = fence.holds(line);
         if !fence.is_open() || end == text.len() {

@@ -3,9 +3,10 @@
 use hashbrown::HashSet;
 
 use super::Tier;
-use super::lines::{is_comment, is_declaration, is_fence, is_path, names};
+use super::shape::{is_comment, is_declaration, is_fence, is_path, names};
 use crate::block::{Block, Prints};
 use crate::engine::gutter::Gutter;
+use crate::engine::lines::{bare, split as split_lines};
 use crate::engine::marker::is_alarming;
 use crate::engine::references::describe;
 
@@ -14,7 +15,7 @@ const MAX_LINE_BYTES: usize = 240;
 const MAX_DECLARATIONS: usize = 40;
 
 pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<String> {
-    let lines: Vec<&str> = block.text().lines().collect();
+    let lines: Vec<&str> = split_lines(block.text()).map(bare).collect();
     let gutter = Gutter::of(block);
     let brief = tier >= Tier::FullSummary;
     let (what, mut kept) = match (block.prints(), tier) {
@@ -54,7 +55,10 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
         if keep && gap && block.prints() != Prints::File && gutter.split(line).is_none() {
             out.push_str("\n…");
         }
-        out.extend(keep.then_some(["\n", line]).into_iter().flatten());
+        if keep {
+            out.push('\n');
+            out.push_str(line);
+        }
         gap = !keep;
     }
     Some(out)

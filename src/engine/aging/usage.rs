@@ -14,8 +14,12 @@ enum Subject {
 
 #[derive(Default)]
 pub(crate) struct Usage {
-    /// The last turn that named each file. By name: the same file is named by several paths.
-    files: HashMap<String, usize>,
+    /// A number for each file's name: the same file is named by several paths.
+    names: HashMap<String, usize>,
+    /// The last turn that named each file.
+    last_named: Vec<usize>,
+    /// The files of each call, by its number.
+    files: HashMap<usize, Vec<usize>>,
     /// Each result's block, call and size.
     results: HashMap<Subject, Vec<(usize, usize, usize)>>,
 }
@@ -27,9 +31,16 @@ impl Usage {
         let written = if block.kind() == Kind::Call && call.path().is_none() { block.text() } else { "" };
         let patched =
             written.lines().filter_map(|line| line.strip_prefix("*** Update File: ")).map(file_name);
-        for name in files(call).chain(patched) {
-            *self.files.entry_ref(name).or_default() = turn;
-        }
+        self.files.entry(call.number).or_insert_with(|| {
+            let number = |name| {
+                let next = self.names.len();
+                let file = *self.names.entry_ref(name).or_insert(next);
+                self.last_named.resize(self.names.len(), 0);
+                self.last_named[file] = turn;
+                file
+            };
+            files(call).chain(patched).map(number).collect()
+        });
         if block.kind() != Kind::Result {
             return Vec::new();
         }
@@ -51,7 +62,7 @@ impl Usage {
 
     /// The last turn in which a call named one of this call's files.
     pub(crate) fn last_use(&self, call: &Call) -> Option<usize> {
-        files(call).filter_map(|name| self.files.get(name)).max().copied()
+        self.files.get(&call.number)?.iter().map(|&file| self.last_named[file]).max()
     }
 }
 

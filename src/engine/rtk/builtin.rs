@@ -12,6 +12,9 @@ include!(concat!(env!("OUT_DIR"), "/commands.rs"));
 /// The filter of output that no other knows.
 pub(super) const FALLBACK: &str = "generic-output";
 
+/// How much of each end of an output is searched for signs.
+const SIGN_WINDOW: usize = 3000;
+
 /// What is known about one program's output.
 #[derive(Debug)]
 pub(super) struct BuiltIn {
@@ -90,5 +93,10 @@ pub(super) fn of_signs(text: &str) -> impl Iterator<Item = &'static BuiltIn> {
         let (filters, signs): (_, Vec<_>) = signs.unzip();
         (filters, AhoCorasick::new(signs).expect("the signs are few"))
     });
-    SIGNS.1.find_overlapping_iter(text).map(|found| SIGNS.0[found.pattern().as_usize()])
+    // A program says what it is when it starts and when it sums up.
+    let (head, rest) = text.as_bytes().split_at(text.len().min(SIGN_WINDOW));
+    [head, &rest[rest.len().saturating_sub(SIGN_WINDOW)..]]
+        .into_iter()
+        .flat_map(|end| SIGNS.1.find_overlapping_iter(end))
+        .map(|found| SIGNS.0[found.pattern().as_usize()])
 }

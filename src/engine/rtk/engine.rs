@@ -22,6 +22,7 @@ pub(in crate::engine) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result
     };
     stack.warnings.extend(catalogue.diagnostics().iter().map(|diagnostic| format!("rtk: {diagnostic}")));
     let keeper = Keeper::new(environment, config.raw_output_retention, config.raw_output_max_bytes);
+    stack.drops_noise |= config.apply_to_tool_results && config.intensity > RtkIntensity::Minimal;
     stack.push(Rtk { config, catalogue, keeper });
     Ok(())
 }

@@ -13,7 +13,6 @@ mod engine;
 mod fences;
 mod group;
 mod likeness;
-pub(in crate::engine) mod lines;
 mod noise;
 mod places;
 mod render;
@@ -22,6 +21,7 @@ mod trial;
 mod truncate;
 mod user;
 
+use super::lines;
 pub(in crate::engine) use alarm::{tells_of_failure, warns};
 pub use catalogue::{Catalogue, FilterInfo, Listing, Scope};
 pub use config::{Retention, RtkConfig, RtkIntensity};

@@ -1,5 +1,6 @@
 //! Text of many lines that a program printed as one JSON string, shown as its lines.
 
+use crate::engine::lines::split as split_lines;
 use crate::json;
 
 const HEADING: &str = "[JSON string escapes decoded below]\n";
@@ -16,34 +17,14 @@ pub(super) fn decode(text: &str) -> Option<String> {
     text.contains("\\n").then_some(())?;
     let mut out = String::new();
     let (mut done, mut at) = (0, 0);
-    for line in text.split_inclusive('\n') {
-        if let Some(decoded) = is_packed(line).then(|| unescape(line)).flatten() {
+    for line in split_lines(text) {
+        if let Some(decoded) = is_packed(line).then(|| json::unescape(line)).flatten() {
             out.extend([&text[done..at], HEADING, &decoded]);
             done = at + line.len();
         }
         at += line.len();
     }
     (done > 0).then(|| out + &text[done..])
-}
-
-/// `None` if a backslash starts anything but a JSON escape.
-fn unescape(line: &str) -> Option<String> {
-    let mut out = String::with_capacity(line.len());
-    let mut rest = line;
-    while let Some((before, escape)) = rest.split_once('\\') {
-        out.push_str(before);
-        let length = if escape.starts_with('u') { 5 } else { 1 };
-        let spelled = escape.get(..length)?;
-        match spelled {
-            "n" => out.push('\n'),
-            "\"" | "\\" => out.push_str(spelled),
-            // Half a surrogate pair stays as it is written.
-            _ if spelled.starts_with("ud") || spelled.starts_with("uD") => out.extend(["\\", spelled]),
-            _ => out.push_str(&json::decode(&format!("\"\\{spelled}\""))?),
-        }
-        rest = &escape[length..];
-    }
-    Some(out + rest)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Search hits under one heading for each file, as ripgrep prints them to a terminal.
 
 use crate::block::{Block, Prints, Program};
+use crate::engine::lines::split as split_lines;
 
 pub(super) fn group(block: &Block, text: &str) -> Option<String> {
     let searches = || {
@@ -18,7 +19,7 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
     let searched = |path: &str| {
         all_hits || searches().flat_map(Program::operands).any(|operand| path.starts_with(operand))
     };
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let lines: Vec<&str> = split_lines(text).collect();
     let mut out = String::with_capacity(text.len());
     let (mut done, mut at) = (0, 0);
     while at < lines.len() {

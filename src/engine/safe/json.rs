@@ -10,14 +10,14 @@ const MIN_SAVED_BYTES: usize = 40;
 
 /// Whether JSON in this block is surely an answer and not a file, which must stay as it is.
 pub(in crate::engine) fn is_answer(block: &Block) -> bool {
-    match (block.prints(), block.call()) {
-        (Prints::Data, Some(call)) => call.path().is_none(),
-        (Prints::Log, Some(call)) => {
-            call.tool() == Tool::Shell
-                && call.command().is_none_or(|command| !command.line().contains(".json"))
-        }
-        _ => false,
-    }
+    block.call().is_some_and(|call| {
+        !call.names_json
+            && match block.prints() {
+                Prints::Data => call.path().is_none(),
+                Prints::Log => call.tool() == Tool::Shell,
+                _ => false,
+            }
+    })
 }
 
 /// Rewrites each JSON value that fills whole lines.

@@ -1,5 +1,6 @@
 //! Frames of a progress display that was printed line by line, whichever program drew it.
 
+use crate::engine::lines::split as split_lines;
 use crate::engine::marker;
 
 const MIN_FRAMES: usize = 4;
@@ -8,12 +9,12 @@ const MIN_FRAMES: usize = 4;
 pub(super) fn drop_frames(text: &str) -> Option<String> {
     // Every bar and spinner has one of these bytes.
     memchr::memchr3(b'=', b'#', 0xe2, text.as_bytes())?;
-    let frames: Vec<bool> = text.split_inclusive('\n').map(is_frame).collect();
+    let frames: Vec<bool> = split_lines(text).map(is_frame).collect();
     let count =
         frames.iter().filter(|frame| **frame).count().checked_sub(1).filter(|count| *count >= MIN_FRAMES)?;
     let mut out = String::with_capacity(text.len());
     let mut seen = 0;
-    for (line, frame) in text.split_inclusive('\n').zip(frames) {
+    for (line, frame) in split_lines(text).zip(frames) {
         seen += usize::from(frame);
         if !frame || seen > count {
             out.push_str(line);

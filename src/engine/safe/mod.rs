@@ -19,11 +19,13 @@ pub(super) use numbers::is_numbered_by_tool;
 
 struct Safe {
     filters: RtkConfig,
+    /// RTK ran before, and dropped the known noise and more.
+    after_rtk: bool,
 }
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
     setup.takes_no_options()?;
-    stack.push(Safe { filters: setup.config.rtk_config.clone() });
+    stack.push(Safe { filters: setup.config.rtk_config.clone(), after_rtk: stack.drops_noise });
     stack.references = true;
     Ok(())
 }
@@ -52,9 +54,10 @@ impl Engine for Safe {
 impl Safe {
     fn tidy_log(&self, input: &Input<'_>, draft: &mut Draft<'_>) {
         draft.reformat("terminal", terminal::render);
-        let noise = KnownNoise::of(input.block, draft.text(), &self.filters);
+        let noise =
+            KnownNoise::of(input.block, if self.after_rtk { "" } else { draft.text() }, &self.filters);
         if !input.keep_lines {
-            draft.omit("known-noise", |text| noise.drop_from(text));
+            draft.omit("known-noise", |text| (!self.after_rtk).then(|| noise.drop_from(text))?);
             draft.omit("known-noise", meters::drop_frames);
             draft.omit("repeated-lines", |text| fold_repeats(text, self.filters.deduplicate_threshold));
         }
@@ -62,9 +65,12 @@ impl Safe {
             draft.reformat("json", json::compact);
             draft.reformat("json", escapes::decode);
         }
-        draft.reformat("columns", |text| spacing::squeeze(text, noise.aligned()));
+        // A program that prints columns may print documents when asked.
+        let aligned =
+            noise.aligned() && input.block.command().is_some_and(|command| !command.line().contains("yaml"));
+        draft.reformat("columns", |text| spacing::squeeze(text, aligned));
         draft.reformat("repeated-paths", paths::shorten_repeats);
-        draft.reformat("shared-prefix", |text| prefixes::factor(text, noise.aligned()));
+        draft.reformat("shared-prefix", |text| prefixes::factor(text, aligned));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::block::{Block, Tool};
 use crate::engine::gutter::Gutter;
+use crate::engine::lines::split as split_lines;
 
 /// Whether the tool is known to have added line numbers: a file can hold such lines too.
 pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool {
@@ -23,7 +24,7 @@ pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
     let (gutter, by_tool) = (Gutter::in_text(block, text), block.tool() != Tool::Shell);
     let mut out = String::new();
     let (mut done, mut at) = (0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         if let Some(numbered) = gutter.split(line) {
             let width = line.len() - numbered.text.len();
             // `nl` and `cat -n` pad to six columns.

@@ -1,6 +1,7 @@
 //! A start that many lines in a row share, such as a job's name and the time, stated once.
 
 use crate::count_tokens;
+use crate::engine::lines::split as split_lines;
 use crate::engine::marker;
 
 const MIN_LINES: usize = 4;
@@ -11,7 +12,7 @@ const HEADING_TOKENS: usize = 24;
 
 /// In `columns` any field may end the prefix; elsewhere only a label may, so messages stay whole.
 pub(super) fn factor(text: &str, columns: bool) -> Option<String> {
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let lines: Vec<&str> = split_lines(text).collect();
     let mut out = String::new();
     let (mut done, mut at) = (0, 0);
     while at + MIN_LINES <= lines.len() {

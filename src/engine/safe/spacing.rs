@@ -1,18 +1,22 @@
 //! Columns without their padding.
 
-/// Squeezes every line if the program is known to print columns, and otherwise only rows of a
-/// drawn table and of a diffstat. Indentation stays.
+use crate::engine::lines::split as split_lines;
+
+/// Squeezes rows of columns if the program is known to print those, and in any output the rows of
+/// a drawn table, a diffstat or a long listing. Indentation stays.
 pub(super) fn squeeze(text: &str, aligned: bool) -> Option<String> {
-    if !aligned && !text.contains("  | ") && !text.contains("  │") {
+    if !aligned && !["  | ", "  │", "\n-rw"].iter().any(|sign| text.contains(sign)) {
         return None;
     }
     let mut out = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
+    for line in split_lines(text) {
         let row = line.trim();
         let is_drawn = ['|', '│']
             .into_iter()
             .any(|bar| row.starts_with(bar) && row.ends_with(bar) && row.matches(bar).count() > 2);
-        if aligned || is_drawn || is_diffstat(line) {
+        // One gap may be part of a name or a value.
+        let has_columns = aligned && row.split("  ").filter(|cell| !cell.is_empty()).nth(2).is_some();
+        if has_columns || is_listing(line) || is_drawn || is_diffstat(line) {
             push_squeezed(line, &mut out)
         } else {
             out.push_str(line)
@@ -27,7 +31,7 @@ pub(super) fn squeeze_diffstat(text: &str) -> Option<String> {
         [" file changed, ", " files changed, "].into_iter().filter_map(|words| text.find(words)).min()?;
     let stat = Some(&text[..summary]).filter(|stat| !stat.contains("\n@@ "))?;
     let mut out = String::with_capacity(text.len());
-    stat.split_inclusive('\n')
+    split_lines(stat)
         .for_each(|line| if is_diffstat(line) { push_squeezed(line, &mut out) } else { out.push_str(line) });
     (out.len() < stat.len()).then(|| out + &text[summary..])
 }
@@ -41,13 +45,19 @@ fn is_diffstat(line: &str) -> bool {
     })
 }
 
+fn is_listing(line: &str) -> bool {
+    line.as_bytes().split_first_chunk::<10>().is_some_and(|(mode, rest)| {
+        mode[1] == b'r'
+            && mode.iter().all(|byte| b"-dlrwxsStTcbp".contains(byte))
+            && rest.first().is_some_and(|byte| b" @+.".contains(byte))
+    })
+}
+
 fn push_squeezed(line: &str, out: &mut String) {
     let mut rest = line.trim_start_matches(' ');
     out.push_str(&line[..line.len() - rest.len()]);
     // In `ls -l` the name follows eight fields, and its spaces are its own.
-    let is_listing =
-        rest.as_bytes().get(..10).is_some_and(|mode| mode.iter().all(|byte| b"-dlrwxsStTcbp".contains(byte)));
-    for _ in 0..if is_listing { 8 } else { usize::MAX } {
+    for _ in 0..if is_listing(line) { 8 } else { usize::MAX } {
         let Some((field, after)) = rest.split_once(' ') else { break };
         rest = after.trim_start_matches(' ');
         out.extend([field, if rest.trim_end().is_empty() { "" } else { " " }]);

@@ -35,7 +35,7 @@ impl From<Exchange> for Turn {
 
 pub const SYSTEM: &str =
     "You are a careful engineer.   \n\n\n\nPlease, in order to help, basically read first.";
-pub const TASK: &str = "Fix the refund rounding, and never touch the ledger.";
+pub const TASK: &str = "Fix refund rounding; never touch ledgers.";
 
 pub fn request(format: Format, turns: &[Turn]) -> Value {
     let mut items = vec![text(format, "user", TASK)];

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use super::CavemanConfig;
 use super::survey::is_step;
 use crate::engine::edit::Draft;
+use crate::engine::lines;
 use crate::engine::pattern::Pattern;
-use crate::engine::rtk::{self, Budget, KnownNoise, RtkConfig, lines};
+use crate::engine::rtk::{self, Budget, KnownNoise, RtkConfig};
 use crate::engine::{Edit, Input, Level, marker};
 use names::Names;
 

@@ -1,8 +1,8 @@
 //! Cuts the middle out of over-long lines, and carries over the names that stood there.
 
 use super::super::regions::{Protected, classify};
+use crate::engine::lines;
 use crate::engine::pattern::splice;
-use crate::engine::rtk::lines;
 
 const MAX_NAME_BYTES: usize = 200;
 

@@ -1,7 +1,7 @@
 //! Walking a text's lines.
 
 /// Each line with its ending.
-pub(in crate::engine) fn split(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
     let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
@@ -9,13 +9,13 @@ pub(in crate::engine) fn split(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A line without its ending.
-pub(in crate::engine) fn bare(line: &str) -> &str {
+pub(super) fn bare(line: &str) -> &str {
     let line = line.strip_suffix('\n').unwrap_or(line);
     line.strip_suffix('\r').unwrap_or(line)
 }
 
 /// `out`, with a final line break only if `original` has one.
-pub(in crate::engine) fn end_like(mut out: String, original: &str) -> String {
+pub(super) fn end_like(mut out: String, original: &str) -> String {
     if !original.ends_with('\n') && out.ends_with('\n') {
         out.pop();
     }
@@ -23,12 +23,12 @@ pub(in crate::engine) fn end_like(mut out: String, original: &str) -> String {
 }
 
 /// Whether an earlier step wrote this line in place of others.
-pub(in crate::engine) fn is_marker(line: &str) -> bool {
+pub(super) fn is_marker(line: &str) -> bool {
     line.starts_with('[') && [" omitted]", "x more]"].iter().any(|end| bare(line).ends_with(end))
 }
 
 /// What stands in for part of a line.
-pub(in crate::engine) fn characters_omitted(count: usize) -> String {
+pub(super) fn characters_omitted(count: usize) -> String {
     format!("[{count} characters omitted]")
 }
 

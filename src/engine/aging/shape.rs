@@ -60,11 +60,14 @@ pub(super) fn is_fence(line: &str) -> bool {
 
 /// The paths and identifiers in a line: names that a model could not guess.
 pub(super) fn names(line: &str) -> impl Iterator<Item = &str> {
-    let words =
-        line.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '/' | '\\' | '-')));
-    words.map(|word| word.trim_matches(['.', '-'])).filter(|word| {
-        let bytes = word.as_bytes();
-        bytes.len() >= 8 && bytes.windows(2).any(|pair| matches!(pair, [b'_' | b'.' | b'/', b'a'..=b'z' | b'A'..=b'Z'] | [b'a'..=b'z', b'A'..=b'Z']))
+    let in_name =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'\\' | b'-');
+    let is_telling = |pair: &[u8]| matches!(pair, [b'_' | b'.' | b'/', b'a'..=b'z' | b'A'..=b'Z'] | [b'a'..=b'z', b'A'..=b'Z']);
+    let mut start = 0;
+    line.as_bytes().split(move |byte| !in_name(byte)).filter_map(move |word| {
+        let span = start..start + word.len();
+        start = span.end + 1;
+        (word.len() >= 8 && word.windows(2).any(is_telling)).then(|| line[span].trim_matches(['.', '-']))
     })
 }
 

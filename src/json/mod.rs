@@ -1,10 +1,14 @@
 //! A validating JSON scanner that gives spans and builds no tree.
 //!
 //! serde_json cannot resume in the middle of a document, which is what lets a warm request skip
-//! the turns it has seen. It still does all decoding and encoding of strings.
+//! the turns it has seen.
 
-use std::borrow::Cow;
+mod string;
+
 use std::ops::Range;
+
+use string::string_end;
+pub(crate) use string::{decode, unescape, write_escaped};
 
 pub(crate) type Span = Range<usize>;
 
@@ -139,57 +143,12 @@ pub(crate) fn key_end(bytes: &[u8], at: usize) -> Result<(usize, usize), Unreada
     }
 }
 
-fn string_end(bytes: &[u8], start: usize) -> Result<usize, Unreadable> {
-    let mut at = start + 1;
-    loop {
-        at = next_special(bytes, at);
-        at += match bytes.get(at..).unwrap_or_default() {
-            [b'"', ..] => return Ok(at + 1),
-            [b'\\', b'n' | b't' | b'"' | b'\\' | b'r' | b'/' | b'b' | b'f', ..] => 2,
-            [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => 6,
-            _ => return Err(Unreadable::Syntax(at)),
-        };
-    }
-}
-
-/// The next quote, backslash or control character, or the end. Looks at eight bytes at a time.
-fn next_special(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    loop {
-        let rest = &bytes[at..];
-        let word = u64::from_le_bytes(
-            rest.first_chunk()
-                .copied()
-                .unwrap_or_else(|| std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))),
-        );
-        let found = (below(word, 0x20)
-            | below(word ^ (ONES * u64::from(b'"')), 1)
-            | below(word ^ (ONES * u64::from(b'\\')), 1))
-            & (ONES << 7);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-}
-
 fn scalar_end(bytes: &[u8], start: usize) -> Result<usize, Unreadable> {
     let rest = &bytes[start.min(bytes.len())..];
     let length = rest.iter().take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b)).count();
     match serde_json::from_slice::<serde::de::IgnoredAny>(&rest[..length]) {
         Ok(_) => Ok(start + length),
         Err(_) => Err(Unreadable::Syntax(start)),
-    }
-}
-
-/// Decodes a JSON string literal. Fails on half a surrogate pair, which no `str` can hold.
-pub(crate) fn decode(literal: &str) -> Option<Cow<'_, str>> {
-    let inner = literal.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
-        serde_json::from_str(literal).ok().map(Cow::Owned)
-    } else {
-        Some(Cow::Borrowed(inner))
     }
 }
 

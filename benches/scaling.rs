@@ -1,0 +1,85 @@
+//! Inputs built to be slow: time at ten times the size, and peak memory beside the body's size.
+//!
+//! `cargo bench --bench scaling [-- NAME]`
+
+mod inputs;
+
+use std::time::Instant;
+
+use inputs::{PATH, body, exchange, session};
+use serde_json::{Value, json};
+use tower_terse::{Compressor, Config, Mode};
+
+#[global_allocator]
+static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+fn output(command: &str, text: String) -> Vec<Value> {
+    [exchange(0, command, &text), exchange(1, "true", "")].concat()
+}
+
+fn prose(text: String) -> Vec<Value> {
+    vec![json!({"role": "user", "content": text})]
+}
+
+/// Each takes a scale of 1 or 10.
+type Input = fn(usize) -> Vec<Value>;
+
+const INPUTS: [(&str, Input); 9] = [
+    ("agent session", |scale| session(670 * scale)),
+    ("one line", |scale| output("./run", "some/words and 12 more ".repeat(130_000 * scale))),
+    ("messages", |scale| {
+        (0..5000 * scale)
+            .flat_map(|at| {
+                exchange(at, "./poll", &format!("job {at} is still waiting in the queue\n").repeat(4))
+            })
+            .collect()
+    }),
+    ("equal lines", |scale| output("./run", "retrying the connection\n".repeat(100_000 * scale))),
+    ("nearly equal lines", |scale| {
+        output("./run", (0..100_000 * scale).map(|n| format!("retry {n} of the connection\n")).collect())
+    }),
+    ("a file twice", |scale| {
+        (0..2)
+            .flat_map(|at| exchange(at, &format!("cat {at}"), &"x = x + 1;\ny = 2;\n".repeat(50_000 * scale)))
+            .collect()
+    }),
+    ("nesting", |scale| {
+        output("curl api", "[\n".repeat(400).replace("\n[", "\n{\"k\":[").repeat(100 * scale))
+    }),
+    ("unclosed fences", |scale| {
+        prose("Please look: ``` `` ` (a [b \"c in order to\n".repeat(10_000 * scale))
+    }),
+    ("unclosed dollars", |scale| prose("I think it is $a \\( $$b really ".repeat(10_000 * scale))),
+];
+
+fn main() {
+    let only = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    println!("| input | MB | mode | ms | 10x the size takes | peak memory, body included |");
+    println!("| --- | ---: | --- | ---: | ---: | ---: |");
+    for (name, input) in
+        INPUTS.into_iter().filter(|(name, _)| only.as_ref().is_none_or(|only| name.contains(only)))
+    {
+        let (small, large) = (body(&input(1)), body(&input(10)));
+        for mode in [Mode::Safe, Mode::Stacked, Mode::Aggressive, Mode::Ultra] {
+            let compressor = Compressor::new(Config::default().with_mode(mode)).memo_bytes(0);
+            let best = |body: &bytes::Bytes, rounds| {
+                let once = |_| {
+                    let started = Instant::now();
+                    std::hint::black_box(compressor.compress(PATH, body.clone()));
+                    started.elapsed().as_secs_f64() * 1000.0
+                };
+                (0..rounds).map(once).fold(f64::MAX, f64::min)
+            };
+            let short = best(&small, 3);
+            MEMORY.reset_peak_usage();
+            let held = MEMORY.current_usage();
+            let long = best(&large, 2);
+            let peak = 1.0 + (MEMORY.peak_usage() - held) as f64 / large.len() as f64;
+            println!(
+                "| {name} | {:.1} | {mode} | {long:.0} | {:.1}x | {peak:.1}x |",
+                large.len() as f64 / 1e6,
+                long / short
+            );
+        }
+    }
+}
