@@ -1,4 +1,30 @@
 //! Tower middleware that shrinks LLM API requests without breaking the prompt cache.
+//!
+//! ```
+//! use axum::{Router, routing::post};
+//! use tower_terse::{CompressionLayer, Config};
+//!
+//! # async fn forward(_: String) {}
+//! let app: Router = Router::new()
+//!     .route("/v1/messages", post(forward))
+//!     .layer(CompressionLayer::new(Config::default()));
+//! ```
+//!
+//! [`CompressionLayer`] knows LLM requests by their path, rewrites their bodies and leaves
+//! [`Stats`] in the extensions. [`Compressor`] does the same on bytes, with no HTTP. Both take
+//! a [`Config`], or a shared [`PlanResolver`] whose settings can change while requests run.
+//!
+//! A request is read into [blocks](block). Its [`Plan`] names the [engines](engine) that may
+//! rewrite each one, from nothing but the block and those before it. So each turn starts with the
+//! very bytes that the last one sent, and the provider's cache keeps hitting. The default
+//! [`Mode`] removes only noise and what the conversation already holds.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `gateway` | The proxy, with its REST API, store and dashboard. |
+//! | `cli` | The `terse` command, with `gateway` and `js`. |
+//! | `js` | Comment stripping for JavaScript and TypeScript. |
+//! | `slm` | LLMLingua-2 for the `ultra` mode. |
 
 #![forbid(unsafe_code)]
 #![deny(unreachable_pub)]
@@ -32,3 +58,8 @@ pub use plan::{
 };
 pub use tokens::count_tokens;
 pub use wire::{Endpoint, Format};
+
+/// The Rust in the manual runs as doctests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/settings.md"))]
+struct Manual;

@@ -18,7 +18,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         messages.push(json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": at, "content": pair[1]}]}));
         let body = json!({"model": "m", "messages": messages}).to_string();
         let compressed = oracle::compress(mode, Format::Anthropic, body.as_bytes());
-        let sent: Vec<Value> = serde_json::from_slice::<Value>(&compressed.body).unwrap()["messages"].as_array().unwrap().clone();
+        let sent: Vec<Value> = serde_json::from_slice::<Value>(&compressed.body).unwrap()["messages"]
+            .as_array()
+            .unwrap()
+            .clone();
         assert!(sent.starts_with(&last) || compressed.stats.aging_steps > steps, "the prefix changed");
         assert_eq!(sent[sent.len() - 2], messages[messages.len() - 2], "the call changed");
         let result = sent[sent.len() - 1]["content"][0]["content"].as_str().unwrap();

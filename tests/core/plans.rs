@@ -50,13 +50,13 @@ fn each_level_outranks_those_below() {
 fn the_auto_trigger_takes_only_the_blocks_from_its_threshold_on() {
     let compressor =
         with_settings(json!({"defaultMode": "off", "autoTriggerMode": "stacked", "autoTriggerTokens": 2000}));
-    let turns: Vec<Turn> = [60, 61, 200].map(|count| test_run(count, false).into()).into();
+    let turns: Vec<Turn> = [60, 200].map(|count| test_run(count, false).into()).into();
     let (_, early) = send(&compressor, Format::Chat, &request(Format::Chat, &turns[..1]));
     assert_eq!((early.mode, early.source, early.reason), (Mode::Off, Source::Off, Some(Reason::Off)));
     let (body, late) = send(&compressor, Format::Chat, &request(Format::Chat, &turns));
     assert_eq!(late.header_value(), "stacked; source=auto-trigger");
     assert_eq!(calls(&body)[0].result(), test_run(60, false).result);
-    assert!(calls(&body)[2].result().contains("passing-test lines omitted"));
+    assert!(calls(&body)[1].result().contains("passing-test lines omitted"));
 }
 
 #[test]
@@ -163,4 +163,17 @@ fn one_engines_settings_can_be_swapped() {
     assert!(resolver.update_engine("rtk", &json!({"maxLinesPerResult": -1})).is_err());
     let rtk = &resolver.config().rtk_config;
     assert_eq!((rtk.intensity, rtk.max_lines_per_result), (RtkIntensity::Aggressive, 50));
+}
+
+#[test]
+fn the_manuals_settings_load() {
+    let examples: Vec<&str> = include_str!("../../docs/settings.md").split("```json").skip(1).collect();
+    assert_eq!(examples.len(), 2);
+    for example in examples {
+        let loaded = Config::from_json(example.split("```").next().unwrap()).unwrap();
+        assert_eq!(
+            (PlanResolver::new(Config::default()).check(&loaded.config), loaded.ignored),
+            (Ok(()), vec![])
+        );
+    }
 }
