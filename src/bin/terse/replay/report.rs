@@ -13,7 +13,8 @@ use crate::table::Table;
 const COMMANDS_SHOWN: usize = 10;
 
 pub(super) const ASSUMPTIONS: &str = "The bill is for input tokens under a prompt cache: a read costs 0.1, a write \
-    1.25, and nothing expires. A replay cannot show how a model would have acted on the shorter text.";
+    1.25, and nothing expires. Where a log lacks the system prompt or the tools, a real bill falls by a \
+    smaller share. A replay cannot show how a model would have acted on the shorter text.";
 
 /// What was found in some files.
 #[derive(Default)]

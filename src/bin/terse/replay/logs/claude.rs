@@ -13,6 +13,14 @@ const SOURCE: &str = "Claude Code";
 pub(super) fn wrote(record: &Value) -> bool {
     record["message"].is_object() && matches!(word(record, "type"), "user" | "assistant")
         || record["subtype"] == "compact_boundary"
+        || matches!(word(record, "type"), "attachment" | "api-request-shape")
+}
+
+fn parts(content: Value) -> Vec<Value> {
+    match content {
+        Value::String(text) => vec![json!({"type": "text", "text": text})],
+        parts => listed(parts),
+    }
 }
 
 #[derive(Default)]
@@ -21,6 +29,8 @@ pub(super) struct Reader {
     histories: BTreeMap<Option<String>, History>,
     /// A resumed session may log its records again.
     seen: HashSet<String>,
+    /// For each history, the client's own notes that go out with its next request: a role and a text.
+    notes: BTreeMap<Option<String>, Vec<(String, Value)>>,
 }
 
 impl Reader {
@@ -32,16 +42,25 @@ impl Reader {
             return;
         }
         let subagent = (record["isSidechain"] == true).then(|| word(&record, "agentId").to_owned());
+        let notes = self.notes.entry(subagent.clone()).or_default();
         let history = self.histories.entry(subagent).or_default();
+        // Side requests, such as for a title, have no tools.
+        if record["shape"]["tools"].get(0).is_some() {
+            ["system", "tools"]
+                .into_iter()
+                .for_each(|key| history.note(key, take(&mut record["shape"], key)));
+        }
+        let role = record["renderedRole"].as_str().unwrap_or("user").to_owned();
+        let rendered = listed(take(&mut record, "rendered"));
+        notes.extend(rendered.into_iter().map(|mut note| (role.clone(), take(&mut note, "content"))));
+        if record["type"] == "assistant" && history.items.last().is_some_and(|last| last["role"] == "user") {
+            notes.drain(..).for_each(|(role, content)| history.append(&role, "content", parts(content)));
+        }
         if record["subtype"] == "compact_boundary" {
             return history.end(SOURCE, Format::Anthropic);
         }
         history.note("model", take(&mut message, "model"));
-        let parts = match take(&mut message, "content") {
-            Value::String(text) => vec![json!({"type": "text", "text": text})],
-            parts => listed(parts),
-        };
-        history.append(word(&record, "type"), "content", parts);
+        history.append(word(&record, "type"), "content", parts(take(&mut message, "content")));
     }
 
     pub(super) fn finish(self) -> Vec<Conversation> {

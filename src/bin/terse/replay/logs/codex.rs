@@ -22,7 +22,13 @@ impl Reader {
             "session_meta" => history.note("instructions", payload["base_instructions"]["text"].clone()),
             "turn_context" => history.note("model", take(&mut payload, "model")),
             // A snapshot is for undo, and is not sent.
-            "response_item" if payload["type"] != "ghost_snapshot" => history.items.push(payload),
+            "response_item" if payload["type"] != "ghost_snapshot" => {
+                // Newer versions send the instructions as a message instead.
+                if history.envelope.get("instructions") == Some(&payload["content"][0]["text"]) {
+                    history.envelope.shift_remove("instructions");
+                }
+                history.items.push(payload);
+            }
             "compacted" => {
                 history.end(SOURCE, Format::Responses);
                 history.items = match take(&mut payload, "replacement_history") {

@@ -75,7 +75,7 @@ impl History {
     }
 
     fn note(&mut self, key: &str, value: Value) {
-        if value.is_string() {
+        if value.is_string() || value.is_array() {
             self.envelope.insert(key.into(), value);
         }
     }

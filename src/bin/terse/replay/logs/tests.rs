@@ -30,6 +30,38 @@ fn each_agents_log_gives_the_requests_it_sent() {
 }
 
 #[test]
+fn what_a_client_adds_is_counted_once() {
+    let note =
+        |text| json!({"type": "attachment", "renderedRole": "system", "rendered": [{"content": text}]});
+    let claude = [
+        json!({"type": "user", "message": {"content": "Go."}}),
+        note("A note."),
+        json!({"type": "api-request-shape", "shape": {"system": [{"text": "The rules."}], "tools": [{"name": "A tool."}]}}),
+        json!({"type": "assistant", "message": {"content": "Done."}}),
+        note("Never sent."),
+    ];
+    let message =
+        |role, text| json!({"type": "response_item", "payload": {"role": role, "content": [{"text": text}]}});
+    let codex = [
+        json!({"type": "session_meta", "payload": {"base_instructions": {"text": "The rules."}}}),
+        json!({"type": "response_item", "payload": {"type": "additional_tools", "tools": [{"name": "A tool."}]}}),
+        message("developer", "The rules."),
+        message("user", "A note."),
+        message("assistant", "Done."),
+    ];
+    for records in [claude, codex] {
+        let found = parse(records.map(|record| record.to_string()).join("\n").as_bytes()).conversations;
+        let last = found[0].last_request();
+        assert_eq!(found[0].turns.len(), 1);
+        assert_eq!(
+            ["The rules.", "A tool.", "A note."].map(|text| last.matches(text).count()),
+            [1; 3],
+            "{last}"
+        );
+    }
+}
+
+#[test]
 fn an_older_gemini_log_is_one_document() {
     let messages: Vec<Value> = LOGS[2].lines().skip(1).take(8).map(|line| line.parse().unwrap()).collect();
     let document = format!("{:#}", json!({"sessionId": "s", "projectHash": "p", "messages": messages}));
