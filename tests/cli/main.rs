@@ -1,5 +1,10 @@
 //! Tests of the `terse` command.
+#[cfg(unix)]
+mod doctor;
 mod eval;
 mod filters;
 mod gateway;
+mod mcp;
 mod replay;
+#[cfg(unix)]
+mod wrap;

@@ -40,6 +40,23 @@ impl Client {
         self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
     }
 
+    pub(crate) async fn get(&self, path: &str) -> anyhow::Result<Value> {
+        Ok(self.send(self.request(Method::GET, path)).await?.json().await?)
+    }
+
+    /// Asks without the token, since another program may have the port. That is an error.
+    pub(crate) async fn is_running(&self) -> anyhow::Result<bool> {
+        let health: Value = match self.http.get(format!("{}/healthz", self.url)).send().await {
+            Ok(response) => response.json().await.unwrap_or_default(),
+            Err(error) if error.is_connect() => return Ok(false),
+            Err(_) => Value::Null,
+        };
+        if health["service"] != "terse" {
+            bail!("what listens at {} is not a terse gateway; set TERSE_URL to another address", self.url);
+        }
+        Ok(true)
+    }
+
     /// Sends a request. A refusal becomes an error with the gateway's message.
     pub(crate) async fn send(&self, request: RequestBuilder) -> anyhow::Result<reqwest::Response> {
         let no_answer = || format!("no gateway answers at {}; start one with `terse serve`", self.url);

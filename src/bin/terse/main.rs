@@ -2,15 +2,18 @@
 
 mod client;
 mod compress;
+mod doctor;
 mod eval;
 mod filter;
 mod filters;
+mod mcp;
 mod replay;
 mod serve;
 mod settings;
 mod stats;
 mod table;
 mod token;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -24,12 +27,18 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(name = "terse", version)]
 enum Cli {
+    /// Run a coding agent through the gateway: terse wrap claude
+    Wrap(wrap::Args),
     /// Run the gateway: a proxy that compresses, with a REST API
     Serve(serve::Args),
     /// Print the gateway's management token
     Token,
     /// Show what a running gateway has saved
     Stats(stats::Args),
+    /// Say what is wrong with the set-up
+    Doctor(doctor::Args),
+    /// Serve the gateway's status, settings and retained output over MCP
+    Mcp(mcp::Args),
     /// Compress one request body
     Compress(compress::Args),
     /// Filter a command's output: cmd 2>&1 | terse filter --command 'cmd'
@@ -48,6 +57,9 @@ enum Cli {
 fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Serve(args) => serve::run(args),
+        Cli::Wrap(args) => wrap::run(args),
+        Cli::Doctor(args) => doctor::run(args),
+        Cli::Mcp(args) => mcp::run(args),
         Cli::Token => token::run(),
         Cli::Stats(args) => stats::run(args),
         Cli::Compress(args) => compress::run(args),

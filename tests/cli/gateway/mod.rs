@@ -4,7 +4,7 @@ mod access;
 mod api;
 mod faults;
 mod proxy;
-mod rig;
+pub mod rig;
 mod routing;
 mod savings;
 mod usage;

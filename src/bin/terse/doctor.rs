@@ -1,0 +1,132 @@
+//! `terse doctor`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use serde_json::Value;
+use tower_terse::gateway::BaseUrl;
+
+use crate::client::{Client, GatewayArgs};
+use crate::wrap::agents::{AGENTS, Launch};
+
+#[derive(clap::Args)]
+#[command(after_help = "Contacts the gateway and no provider. Exits with 1 if it finds a problem.")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    gateway: GatewayArgs,
+}
+
+enum Finding {
+    Fine(String),
+    Note(String),
+    Problem(String),
+}
+
+use Finding::{Fine, Note, Problem};
+
+#[tokio::main(flavor = "current_thread")]
+pub(crate) async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (url, mut findings) = (args.gateway.url, Vec::new());
+    if let Err(error) = check_gateway(&url, &mut findings).await {
+        findings.push(Problem(format!("{error:#}")));
+    }
+    check_agents(&url, &mut findings);
+    check_proxy(&mut findings);
+    for finding in &findings {
+        let (label, text) = match finding {
+            Fine(text) => ("ok", text),
+            Note(text) => ("note", text),
+            Problem(text) => ("problem", text),
+        };
+        writeln!(io::stdout(), "{label:8}{text}")?;
+    }
+    Ok(u8::from(findings.iter().any(|finding| matches!(finding, Problem(_)))).into())
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or("?")
+}
+
+async fn check_gateway(url: &BaseUrl, findings: &mut Vec<Finding>) -> anyhow::Result<()> {
+    let client = Client::new(url.clone())?;
+    anyhow::ensure!(
+        client.is_running().await?,
+        "no gateway answers at {url}; `terse wrap AGENT` or `terse serve` starts one"
+    );
+    let status = client.get("/api/status").await?;
+    let (version, mode) = (text(&status["version"]), text(&status["mode"]));
+    findings.push(Fine(format!("gateway {version} at {url}, in mode {mode}")));
+    if version != env!("CARGO_PKG_VERSION") {
+        findings.push(Note(format!("this is terse {}; restart the gateway", env!("CARGO_PKG_VERSION"))));
+    }
+    if mode == "off" {
+        findings.push(Problem(format!("compression is off (source: {})", text(&status["source"]))));
+    }
+    for name in items(&client.get("/api/upstreams").await?["missingKeys"]) {
+        findings
+            .push(Problem(format!("upstream {name}: its apiKeyEnv is not set in the gateway's environment")));
+    }
+    for path in ["/api/context/rtk/filters", "/api/compression/language-packs"] {
+        let listing = client.get(path).await?;
+        let describe = |file: &Value| Problem(format!("{}: {}", text(&file["path"]), text(&file["message"])));
+        findings.extend(items(&listing["diagnostics"]).iter().map(describe));
+    }
+    anyhow::ensure!(
+        status["databaseUp"] == true,
+        "the gateway cannot reach its database, and stores nothing"
+    );
+    findings.push(judge_traffic(items(&client.get("/api/analytics/requests?limit=20").await?["requests"])));
+    Ok(())
+}
+
+/// `requests` has the newest first.
+fn judge_traffic(requests: &[Value]) -> Finding {
+    let Some(latest) = requests.first() else {
+        return Note("no request has come through yet".into());
+    };
+    let (status, upstream) = (latest["status"].as_u64().unwrap_or(0), text(&latest["upstream"]));
+    let cause = match status {
+        ..=399 => return Fine(format!("the latest request got {status} from {upstream}")),
+        401 | 403 => "the client's key or login was refused",
+        404 => "the base URL or the model's name is wrong",
+        429 => "a rate limit or a quota was reached",
+        502 | 504 => "the upstream does not answer",
+        _ => "the client has the full message",
+    };
+    Problem(format!("the latest request to {upstream} got {status}: {cause}"))
+}
+
+fn check_agents(url: &BaseUrl, findings: &mut Vec<Finding>) {
+    let installed: Vec<_> = AGENTS.iter().filter_map(|agent| Some((agent, agent.program()?))).collect();
+    if installed.is_empty() {
+        findings.push(Note("none of the agents that `terse wrap` knows is on the PATH".into()));
+    }
+    for (agent, program) in installed {
+        let name = agent.name;
+        match (agent.routes)(&Launch::new(program, Vec::new())) {
+            Err(error) => findings.push(Problem(format!("{name}: {error:#}"))),
+            Ok(routes) => findings.extend(routes.iter().map(|route| match route.leads_to(url) {
+                true => Fine(format!("{name} uses the gateway ({})", route.source)),
+                false => {
+                    Fine(format!("`terse wrap {name}` goes on to {} ({})", route.upstream, route.source))
+                }
+            })),
+        }
+    }
+}
+
+fn check_proxy(findings: &mut Vec<Finding>) {
+    let value = |name: &str| {
+        std::env::var(name.to_lowercase()).or(std::env::var(name)).ok().filter(|value| !value.is_empty())
+    };
+    let exempt = value("NO_PROXY").is_some_and(|hosts| hosts == "*" || hosts.contains("127.0.0.1"));
+    let proxy = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].into_iter().find(|name| value(name).is_some());
+    if let Some(name) = proxy.filter(|_| !exempt) {
+        findings
+            .push(Note(format!("{name} is set; add 127.0.0.1 to NO_PROXY, or agents may miss the gateway")));
+    }
+}

@@ -1,0 +1,36 @@
+//! aider. Its last option outranks `.aider.conf.yml`, then `.env` files, then the environment.
+
+use super::{ANTHROPIC, Launch, OPENAI, Route};
+use crate::wrap::lookup::{self, Found};
+
+pub(super) fn routes(launch: &Launch) -> anyhow::Result<Vec<Route>> {
+    // aider itself follows a project's files without asking.
+    let mut folders = lookup::project_folders()?;
+    let root = folders.iter().find(|folder| folder.join(".git").exists()).cloned();
+    folders = [std::env::current_dir()?].into_iter().chain(root).chain([lookup::home()]).collect();
+    let files = |name: &str| folders.iter().map(|folder| folder.join(name)).collect::<Vec<_>>();
+    let given = |option: &str, prefix: &str| {
+        let values = lookup::option(&launch.arguments, &[option]);
+        values.iter().rev().find_map(|(value, _)| Found::new(value.strip_prefix(prefix)?, option))
+    };
+    let variable = |name: &str| {
+        let in_files = lookup::in_lines(&files(".env"), name)?;
+        anyhow::Ok(given("--set-env", &format!("{name}=")).or(in_files).or(lookup::variable(name)))
+    };
+    let openai = given("--openai-api-base", "")
+        .or(variable("AIDER_OPENAI_API_BASE")?)
+        .or(lookup::in_lines(&files(".aider.conf.yml"), "openai-api-base")?)
+        .or(variable("OPENAI_BASE_URL")?)
+        .or(variable("OPENAI_API_BASE")?);
+    let anthropic = variable("ANTHROPIC_API_BASE")?.or(variable("ANTHROPIC_BASE_URL")?);
+    let end = launch.arguments.iter().position(|word| word == "--").unwrap_or(launch.arguments.len());
+    Ok(vec![
+        Route::new(openai, OPENAI, move |launch, url| {
+            launch.insert(end, "--openai-api-base", url);
+            launch.set("OPENAI_BASE_URL", url);
+        })?,
+        Route::new(anthropic, ANTHROPIC, move |launch, url| {
+            launch.insert(end, "--set-env", &format!("ANTHROPIC_API_BASE={url}"));
+        })?,
+    ])
+}

@@ -1,0 +1,68 @@
+//! Finds the gateway, or starts one that outlives the agent.
+
+use std::fs::{self, File};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use tower_terse::engine::Environment;
+use tower_terse::gateway::{BaseUrl, StartError};
+
+use crate::client::Client;
+
+const START_WITHIN: Duration = Duration::from_secs(60);
+
+pub(super) async fn ensure(client: &Client, url: &BaseUrl) -> anyhow::Result<()> {
+    if client.is_running().await? {
+        return Ok(());
+    }
+    let address = loopback_address(url)
+        .with_context(|| format!("no gateway answers at {url}, and only one on loopback can be started"))?;
+    let folder = std::path::absolute(Environment::from_process().data_dir.ok_or(StartError::NoDataDir)?)?;
+    let create = |path: &Path| {
+        fs::create_dir_all(&folder).and_then(|()| File::create(path)).context(path.display().to_string())
+    };
+    // Of agents that start together, one starts the gateway and the others find it.
+    let turn = create(&folder.join("gateway.lock"))?;
+    turn.lock()?;
+    if client.is_running().await? {
+        return Ok(());
+    }
+    let log = folder.join("gateway.log");
+    let mut gateway = spawn(address, &folder, create(&log)?).context("cannot start the gateway")?;
+    let started = Instant::now();
+    while !client.is_running().await? {
+        if gateway.try_wait()?.is_some() || started.elapsed() > START_WITHIN {
+            _ = gateway.kill();
+            bail!("the gateway did not start: {}", fs::read_to_string(&log)?.trim());
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    eprintln!("terse: started a gateway, which stays until `kill {}`; log: {}", gateway.id(), log.display());
+    Ok(())
+}
+
+fn loopback_address(url: &BaseUrl) -> Option<SocketAddr> {
+    let url: reqwest::Url = url.to_string().parse().ok()?;
+    let ip: IpAddr = match url.host_str()? {
+        "localhost" => Ipv4Addr::LOCALHOST.into(),
+        host => host.trim_matches(['[', ']']).parse().ok()?,
+    };
+    let address = SocketAddr::new(ip, url.port_or_known_default()?);
+    (ip.is_loopback() && url.scheme() == "http" && url.path() == "/").then_some(address)
+}
+
+fn spawn(address: SocketAddr, folder: &Path, log: File) -> std::io::Result<Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["serve", "--host", &address.ip().to_string(), "--port", &address.port().to_string()]);
+    // It will serve other projects too, so it takes no filters from this one.
+    command.current_dir(folder).env("TERSE_DATA_DIR", folder);
+    // Out of reach of the agent's Ctrl-C, and of the terminal's hang-up.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x8 /* DETACHED_PROCESS */);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()
+}

@@ -1,0 +1,39 @@
+//! `terse doctor`.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::gateway::rig::{CHAT, Gateway, Mock, chat};
+use crate::wrap::{Home, unused_url};
+
+fn problems(terse: &mut Command) -> String {
+    let output = terse.arg("doctor").output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    let found: String = report.split_inclusive('\n').filter(|line| line.starts_with("problem")).collect();
+    assert_eq!(output.status.success(), found.is_empty(), "{report}");
+    found
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_fault_is_named() {
+    let mock = Mock::failing(401).await;
+    let (gateway, home) = (Gateway::before(&mock), Home::new(&["claude"], ""));
+    let terse = || home.terse(gateway.data.path(), &gateway.url);
+    assert_eq!(problems(&mut terse()), "");
+    assert!(problems(terse().env("TERSE_TOKEN", "another-gateways-token")).contains("401"));
+    assert!(
+        problems(terse().env("ANTHROPIC_BASE_URL", "localhost:1"))
+            .contains("claude: ANTHROPIC_BASE_URL: expected")
+    );
+    gateway.post(CHAT, &chat("m", "hi")).send().await.unwrap().bytes().await.unwrap();
+    assert!(problems(&mut terse()).contains("key or login was refused"));
+    gateway.api("PUT", "/api/settings/compression", serde_json::json!({"enabled": false})).await;
+    assert!(problems(&mut terse()).contains("compression is off"));
+}
+
+#[test]
+fn a_missing_gateway_is_a_problem() {
+    let (home, data) = (Home::new(&[], ""), TempDir::new().unwrap());
+    assert!(problems(&mut home.terse(data.path(), &unused_url())).contains("no gateway answers"));
+}
