@@ -112,6 +112,12 @@ test("prompts and the names of models, filters and combos stay text", async (ui,
   await ui.control("Mode").selectOption("Standard");
   await ui.button("Compress").click();
   await staysText(ui.page.locator(".diff"));
+  await ui.page.reload();
+  ui.page.removeAllListeners("console");
+  await assert.rejects(
+    ui.page.evaluate(() => (document.createElement("p").innerHTML = "text")),
+    /TrustedHTML/,
+  );
   const policy = (await fetch(`${gateway.url}/dashboard/`)).headers.get("content-security-policy");
   assert.match(policy, /^default-src 'none'; script-src 'self';.*require-trusted-types-for 'script'/);
 });

@@ -250,15 +250,20 @@ test("the holdout, a price and a key", async (ui, gateway) => {
   );
 
   const kept = new Set();
-  for (let ticket = 0; ticket < 30; ticket++)
-    kept.add(
-      (await gateway.chat([...user(`Ticket ${ticket}`), ...BUILD], "mine-1", headers)).text.includes(
-        "part-17",
-      ),
-    );
-  assert.equal(kept.size, 2);
+  let ticket = 0;
   await ui.go("Overview");
-  await ui.sees("Too early to tell", ui.card("Holdout"));
+  for (const [conversations, verdict] of [
+    [30, "Too early to tell"],
+    [110, /^[\d.]+% cheaper$/],
+  ]) {
+    while (ticket < conversations) {
+      const { text } = await gateway.chat([...user(`Ticket ${ticket++}`), ...BUILD], "mine-1", headers);
+      kept.add(text.includes("part-17"));
+    }
+    await ui.button("Refresh").click();
+    await ui.sees(verdict, ui.card("Holdout"));
+  }
+  assert.equal(kept.size, 2);
   const bill = gateway.provider.billed.reduce(
     (sum, usage) => sum + usage.prompt_tokens * 0.001 + usage.completion_tokens * 0.002,
     0,

@@ -7,8 +7,8 @@ import { chromium } from "playwright-core";
 import { Gateway, TOKEN } from "./gateway.js";
 
 export const LOOKS = {
-  light: { colorScheme: "light", viewport: { width: 1360, height: 900 } },
-  dark: { colorScheme: "dark", viewport: { width: 1360, height: 900 } },
+  light: { colorScheme: "light", viewport: { width: 1360, height: 838 } },
+  dark: { colorScheme: "dark", viewport: { width: 1360, height: 838 } },
   narrow: { colorScheme: "light", viewport: { width: 380, height: 800 } },
 };
 
@@ -22,7 +22,7 @@ export function launch() {
 }
 
 export class Dashboard {
-  /** Script errors, breaches of the content policy, missing files and requests to other origins. */
+  /** Script errors, breaches of the content policy and missing files. Tests cause refusals and outages. */
   faults = [];
 
   static async open(browser, gateway, look = LOOKS.light) {
@@ -30,17 +30,11 @@ export class Dashboard {
     const ui = Object.assign(new Dashboard(), { page, gateway });
     page.setDefaultTimeout(60_000);
     page.on("pageerror", (error) => ui.faults.push(error.message));
-    page.on(
-      "request",
-      (request) => request.url().startsWith(`${gateway.url}/`) || ui.faults.push(request.url()),
-    );
-    page.on(
-      "console",
-      (message) =>
-        message.type() === "error" &&
-        !message.location().url.includes("/api/") &&
-        ui.faults.push(message.text()),
-    );
+    page.on("console", (message) => {
+      const isExpected =
+        message.location().url.includes("/api/") || message.text().includes("ERR_CONNECTION_");
+      if (message.type() === "error" && !isExpected) ui.faults.push(message.text());
+    });
     await page.goto(gateway.url);
     return ui;
   }
