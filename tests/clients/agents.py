@@ -1,8 +1,10 @@
 """The real coding agents, each in a scratch home with a fake key and no telemetry or updates."""
 
+import base64
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from formats import Call
@@ -38,6 +40,10 @@ def claude(home: Path, url: str) -> dict[str, str]:
     return {"ANTHROPIC_API_KEY": "fake", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
+def claude_login(home: Path, url: str) -> dict[str, str]:
+    return claude(home, url) | {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "sk-ant-oat01-fake"}
+
+
 def patch(path: str, old: str, new: str) -> str:
     return f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
 
@@ -68,6 +74,17 @@ features.apps = false
 """
     write(home / ".codex/config.toml", settings)
     return {"CODEX_API_KEY": "fake"}
+
+
+def codex_login(home: Path, url: str) -> dict[str, str]:
+    codex(home, url)
+    account = {"chatgpt_account_id": "fake", "chatgpt_plan_type": "plus"}
+    claims = json.dumps({"exp": 2**32, "https://api.openai.com/auth": account})
+    token = f"e30.{base64.urlsafe_b64encode(claims.encode()).decode().rstrip('=')}.fake"
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "fake", "account_id": "fake"}
+    login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
+    write(home / ".codex/auth.json", login)
+    return {"CODEX_REFRESH_TOKEN_URL_OVERRIDE": url}
 
 
 def gemini_tools(path: str) -> Tools:
@@ -102,9 +119,12 @@ def opencode(home: Path, url: str) -> dict[str, str]:
     return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{name}": "1" for name in switches}}
 
 
+CLAUDE = ["claude", "-p", TASK, "--allowedTools", "Bash,Read,Edit"]
 CODEX = ["codex", "exec", "--skip-git-repo-check", "-c", "sandbox_mode=danger-full-access", TASK]
 AGENTS = {
-    "claude": Agent(["claude", "-p", TASK, "--allowedTools", "Bash,Read,Edit"], claude_tools, claude),
+    "claude": Agent(CLAUDE, claude_tools, claude),
+    "claude-login": Agent(CLAUDE, claude_tools, claude_login),
+    "codex-login": Agent(CODEX, codex_script_tools, codex_login),
     "codex": Agent([*CODEX, "-m", "gpt-5.5"], codex_tools, codex),
     "codex-scripts": Agent(CODEX, codex_script_tools, codex),
     "gemini": Agent(["gemini", "-m", "gemini-2.5-pro", "--yolo", "-p", TASK], gemini_tools, gemini),

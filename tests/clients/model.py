@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from threading import Thread
 
+import zstandard
+
 from formats import BY_ENDING, Call, Format, Json
 
 TASK = "Build the project, then raise the limit in limits.py."
@@ -88,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
+        if self.headers["content-encoding"] == "zstd":
+            body = zstandard.ZstdDecompressor().decompressobj().decompress(body)
         path = self.path.split("?")[0]
         form = next((form for ending, form in BY_ENDING.items() if path.endswith(ending)), None)
         if form is None:

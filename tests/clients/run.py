@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import Request, urlopen
 
+import mcp_client
+import sdks
 from agents import AGENTS, write
 from formats import Json, chat_results
 from model import BUILD_OUTPUT, DONE, EDITED, SOURCE, Model
-
-SDK_NAMES = ["openai_chat", "openai_responses", "anthropic_messages", "google_genai"]
 
 
 @dataclass
@@ -68,8 +68,6 @@ def converse(gateway: Gateway, name: str, home: Path) -> str:
         variables |= {"HOME": str(home), "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
         said = gateway.command("wrap", *agent.command, cwd=file.parent, **variables)
     else:
-        import sdks
-
         model = Model(sdks.tools(str(file)))
         said = sdks.SDKS[name](gateway.route(name, model))
     write(home / "requests.json", [request for _, request in model.turns])
@@ -84,8 +82,6 @@ def converse(gateway: Gateway, name: str, home: Path) -> str:
 
 
 def use_mcp(gateway: Gateway) -> str:
-    import mcp_client
-
     model = Model(AGENTS["claude"].tools("unused"))
     gateway.route("mcp", model)
 
@@ -133,5 +129,5 @@ def main(terse: str, folder: Path, names: list[str]) -> bool:
 
 if __name__ == "__main__":
     # `mcp` is last, since it changes the mode.
-    chosen = sys.argv[3:] or [*SDK_NAMES, *AGENTS, "mcp"]
+    chosen = sys.argv[3:] or [*sdks.SDKS, *AGENTS, "mcp"]
     sys.exit(not main(os.path.abspath(sys.argv[1]), Path(sys.argv[2]).resolve(), chosen))

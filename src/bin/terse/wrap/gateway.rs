@@ -21,9 +21,11 @@ pub(super) async fn ensure(client: &Client, url: &BaseUrl) -> anyhow::Result<()>
     let address = loopback_address(url)
         .with_context(|| format!("no gateway answers at {url}, and only one on loopback can be started"))?;
     let folder = std::path::absolute(Environment::from_process().data_dir.ok_or(StartError::NoDataDir)?)?;
-    let create = |path: &Path| {
-        fs::create_dir_all(&folder).and_then(|()| File::create(path)).context(path.display().to_string())
-    };
+    let mut private = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
+    private.recursive(true).create(&folder).context(folder.display().to_string())?;
+    let create = |path: &Path| File::create(path).context(path.display().to_string());
     // Of agents that start together, one starts the gateway and the others find it.
     let turn = create(&folder.join("gateway.lock"))?;
     turn.lock()?;
