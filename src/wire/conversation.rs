@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::Part;
-use super::json::{self, Span, Tape, Value};
+use super::json::{self, Tape, Value};
 use crate::block::{self, Block, Call, Kind, Role, Tool};
 use crate::count_tokens;
 
@@ -54,7 +54,7 @@ impl Conversation {
         }
         self.last_role = Some(role);
         // One result can come in several parts, of which the first may state the exit.
-        let mut current: Option<((&Span, &Span), Option<Arc<Call>>, bool)> = None;
+        let mut current: Option<(_, _, bool)> = None;
         let mut announced = None;
         for part in parts {
             let value = &raw[part.value.clone()];

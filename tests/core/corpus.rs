@@ -113,17 +113,23 @@ fn a_turn_fits_the_budget_or_says_what_could_not_be_cut() {
                 continue;
             }
             over += 1;
-            let typed = |item: &&Value| {
-                !from_model(item)
-                    && item["role"] != "tool"
-                    && item.get("output").is_none()
-                    && !item.to_string().contains("\"tool_result\"")
-                    && !item.to_string().contains("\"functionResponse\"")
+            let is_result = |item: &Value| {
+                item["role"] == "tool"
+                    || item.get("output").is_some()
+                    || ["\"tool_result\"", "\"functionResponse\""]
+                        .iter()
+                        .any(|key| item.to_string().contains(key))
             };
-            request[key] = items[..ends[turn - 1]]
+            let is_prose = |item: &Value| {
+                item["role"] == "assistant"
+                    && item.get("tool_calls").is_none()
+                    && !item.to_string().contains("\"tool_use\"")
+            };
+            let (earlier, newest) = items[..end].split_at(ends[turn - 1]);
+            request[key] = earlier
                 .iter()
-                .filter(typed)
-                .chain(&items[ends[turn - 1]..end])
+                .filter(|item| !is_result(item) && !is_prose(item))
+                .chain(newest)
                 .cloned()
                 .collect();
             assert!(tokens(&request) > BUDGET, "{name} at {end}: {:?}", budget.uncut.unwrap());

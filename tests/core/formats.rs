@@ -15,7 +15,8 @@ fn sent(path: &str, body: &Value) -> Value {
 #[test]
 fn wrapped_and_cloud_forms_are_rewritten_like_the_plain_ones() {
     let turns = [test_run(80, true).into()];
-    let cases: [(Format, &str, fn(Value) -> Value); 6] = [
+    type Wrap = fn(Value) -> Value;
+    let cases: [(Format, &str, Wrap); 6] = [
         (
             Format::Gemini,
             "/v1internal:streamGenerateContent",

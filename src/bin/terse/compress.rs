@@ -46,7 +46,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     io::stdout().write_all(&compressed.body)?;
     if args.stats {
         eprintln!("{}", serde_json::to_string(&compressed.stats)?);
-    } else if let Some(reason @ (Reason::Unreadable(_) | Reason::UnknownPath)) = &compressed.stats.reason {
+        return Ok(ExitCode::SUCCESS);
+    }
+    compressed.stats.validation_warnings.iter().for_each(|warning| eprintln!("terse: {warning}"));
+    if let Some(reason @ (Reason::Unreadable(_) | Reason::UnknownPath)) = &compressed.stats.reason {
         eprintln!("terse: left unchanged: {reason}");
     }
     Ok(ExitCode::SUCCESS)

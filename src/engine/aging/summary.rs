@@ -47,7 +47,7 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
         .filter(|_| !what.is_empty())
         .map(|call| format!("{what}{}, ", describe(call)))
         .unwrap_or_default();
-    let reason = if superseded { "repeated by a later call, " } else { "" };
+    let reason = if superseded { "superseded by a later call, " } else { "" };
     let mut out = format!("{} {reason}{source}{omitted} of {} lines omitted", tier.mark(), lines.len());
     let mut gap = false;
     for (line, keep) in lines.iter().zip(kept) {
@@ -64,9 +64,9 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
     Some(out)
 }
 
-/// A heading that counts the lines after it would be wrong once some of them are gone.
+/// A heading that speaks of the lines around it would be wrong once some of them are gone.
 fn is_heading_of_run(line: &str) -> bool {
-    line.starts_with("[next ") || line.starts_with("[line repeated ")
+    ["[next ", "[line repeated ", "[JSON string "].iter().any(|start| line.starts_with(start))
 }
 
 /// Marks up to `limit` lines that each bring a name which no marked line has.

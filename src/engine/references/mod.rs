@@ -8,6 +8,7 @@ mod index;
 mod label;
 mod lines;
 mod run;
+mod search;
 
 use std::ops::Range;
 
@@ -15,16 +16,10 @@ use echo::Echoes;
 use index::Index;
 pub(crate) use label::describe;
 use lines::Line;
-use run::Run;
 
 use super::gutter::Gutter;
 use crate::block::{Block, Kind};
-use crate::count_tokens;
 
-/// How many earlier occurrences of a line are tried as the start of a run.
-const CANDIDATES: usize = 8;
-/// Shorter runs cannot pay for a marker.
-const MIN_BYTES: usize = 64;
 /// What a reference must save, which also covers the error of the token estimate.
 const MIN_SAVED: usize = 5;
 /// Lines past this many are neither indexed nor replaced. It is several million tokens.
@@ -193,116 +188,10 @@ impl Linker {
         }
         self.index.push_gap();
     }
-
-    /// The best reference that starts at the first of `lines`, and how many lines it covers.
-    fn best_cut<'a>(
-        &self,
-        lines: &[(Line, u32)],
-        at_start: bool,
-        earlier: &[Cut],
-        blocks: &impl Fn(usize) -> &'a Block,
-    ) -> Option<(Cut, usize)> {
-        let own = self.sources.last()?;
-        let entries = &self.index.entries;
-        let source_of = |entry: usize| &self.sources[entries[entry].source as usize];
-        let (first, text) = &lines[0];
-        let mut best: Option<(Run, usize, Form, usize)> = None;
-        let mut later = None;
-        for entry in self
-            .index
-            .occurrences(*text)
-            .take(CANDIDATES)
-            .take_while(|&entry| entries[entry].source as usize >= self.horizon)
-        {
-            let source = source_of(entry);
-            let previous = Some(entries[entry].previous)
-                .filter(|&previous| previous != index::NONE)
-                .map(|previous| previous as usize);
-            let neighbours = [later.replace(entry), previous];
-            let continues = lines
-                .get(1)
-                .is_some_and(|(_, next)| entries.get(entry + 1).is_some_and(|entry| entry.text == *next));
-            let opens = at_start && entry == source.first_entry && source.lines == lines.len();
-            let within = source.is_of_same_text(own);
-            if !continues && !opens
-                || source.position > own.position
-                || within && blocks(own.block).is_exact()
-            {
-                continue;
-            }
-            let unique = first.text.len() >= 4
-                && !neighbours.into_iter().flatten().any(|other| source_of(other).is_of_same_text(source));
-            let alone = !within
-                && !source.has_siblings
-                && !self.sources[entries[entry].source as usize + 1].is_of_same_text(source);
-            let by_number = alone && source.numbers_ascend && entries[entry].margin.number > 0;
-            if !(unique || by_number || opens && alone) {
-                continue;
-            }
-            let run = Run::measure(lines, &entries[entry..]);
-            let form = match () {
-                () if by_number && run.is_numbered() && run.length > 1 => Form::Numbered,
-                () if opens
-                    && alone
-                    && run.length == lines.len()
-                    && run.is_verbatim()
-                    && !source.is_input =>
-                {
-                    Form::Whole
-                }
-                () if unique && run.length > 1 => Form::Anchored,
-                () => continue,
-            };
-            let covered = run.length - usize::from(form == Form::Anchored);
-            if best.is_none_or(|(.., most)| covered > most) {
-                best = Some((run, entry, form, covered));
-            }
-        }
-        let (run, entry, form, covered) = best?;
-        let span = lines[run.length - covered].0.start as usize..lines[run.length - 1].0.text.end as usize;
-        if span.len() < MIN_BYTES {
-            return None;
-        }
-        let source = source_of(entry);
-        let named_last =
-            earlier.last().is_some_and(|cut| cut.lender == source.block) && source.block != own.block;
-        let name = if named_last { "that call".to_owned() } else { source.name(own, blocks(source.block)) };
-        let marker = match form {
-            Form::Numbered => run.numbered_marker(first.margin, entries[entry].margin, &name),
-            Form::Whole => {
-                format!("[all {} {} same as in {name}]", run.length, super::marker::lines(run.length))
-            }
-            Form::Anchored => run.anchored_marker(first.margin, &name),
-        };
-        let saved = count_tokens(&blocks(own.block).whole()[span.clone()])
-            .checked_sub(count_tokens(&marker))
-            .filter(|&saved| saved >= MIN_SAVED)?;
-        Some((Cut { span, marker, saved, lender: source.block }, run.length))
-    }
-}
-
-/// How a marker says which lines it means.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Numbered,
-    Whole,
-    Anchored,
 }
 
 impl Source {
     fn is_of_same_text(&self, other: &Self) -> bool {
         (self.position, self.is_input) == (other.position, other.is_input)
-    }
-
-    /// The count of calls is what identifies the source; the words help to find it.
-    fn name(&self, from: &Self, block: &Block) -> String {
-        let call = block.call().map(describe).unwrap_or_default();
-        let yours = if self.is_input { "your " } else { "" };
-        match from.position - self.position {
-            0 if self.is_input => "this call".to_owned(),
-            0 => "this output, above".to_owned(),
-            1 => format!("{yours}{call}, 1 call back"),
-            back => format!("{yours}{call}, {back} calls back"),
-        }
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Run {
 
 impl Run {
     /// The longest run at the start of both whose numbers and signs a marker can state.
-    pub(super) fn measure(lines: &[(Line, u32)], earlier: &[Entry]) -> Self {
+    pub(super) fn measure(lines: &[(Line, u32)], earlier: &[Entry], numbered_only: bool) -> Self {
         let mut run = Self {
             length: 0,
             same_numbers: true,
@@ -58,6 +58,9 @@ impl Run {
             if !(longer.same_numbers || longer.counts_up || longer.unnumbered)
                 || !(longer.same_signs || longer.one_sign)
             {
+                break;
+            }
+            if numbered_only && !longer.is_numbered() {
                 break;
             }
             run = longer;

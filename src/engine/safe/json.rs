@@ -20,6 +20,10 @@ pub(in crate::engine) fn is_answer(block: &Block) -> bool {
     })
 }
 
+pub(super) fn holds_table(text: &str) -> bool {
+    text.contains(KEYS)
+}
+
 /// Rewrites each JSON value that fills whole lines.
 pub(in crate::engine) fn compact(text: &str) -> Option<String> {
     let mut tape = Tape::default();

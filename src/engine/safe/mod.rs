@@ -63,7 +63,7 @@ impl Safe {
         }
         if json::is_answer(input.block) {
             draft.reformat("json", json::compact);
-            draft.reformat("json", escapes::decode);
+            draft.reformat("json", |text| (!json::holds_table(text)).then(|| escapes::decode(text))?);
         }
         // A program that prints columns may print documents when asked.
         let aligned =

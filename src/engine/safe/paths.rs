@@ -12,7 +12,7 @@ pub(super) fn shorten_repeats(text: &str) -> Option<String> {
     let mut known: HashMap<&str, Option<&str>> = HashMap::new();
     let mut out = String::new();
     let (mut done, mut end) = (0, 0);
-    let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-@+".contains(byte) || !byte.is_ascii();
+    let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-@+~".contains(byte) || !byte.is_ascii();
     let bytes = text.as_bytes();
     while let Some(slash) = memchr::memchr(b'/', &bytes[end..]).map(|at| end + at) {
         let start = slash - bytes[end..slash].iter().rev().take_while(|byte| in_path(byte)).count();
