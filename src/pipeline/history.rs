@@ -189,7 +189,7 @@ impl History {
             }
             let changed = match change.aged {
                 Some(aged) => {
-                    (ledger.slots[at].tier, ledger.slots[at].aged) = (change.tier, Some(aged));
+                    (ledger.slots[at].tier, ledger.slots[at].aged) = (change.tier, Some(Box::new(aged)));
                     ledger.renew_note(at);
                     at
                 }

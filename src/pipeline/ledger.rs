@@ -34,7 +34,7 @@ pub(super) struct Slot {
     /// It is not sent.
     pub(super) removed: bool,
     pub(super) tier: Tier,
-    pub(super) aged: Option<Aged>,
+    pub(super) aged: Option<Box<Aged>>,
     /// The turns that were pruned right after it.
     pub(super) pruned: Option<Box<super::prune::Pruned>>,
     /// For a pruned block, the one that carries the note of it.
@@ -58,7 +58,7 @@ impl Slot {
 
     /// The text that stands in for the engines' own, if any does.
     fn replacement(&self) -> Option<&Aged> {
-        self.pruned.as_ref().map(|pruned| &pruned.carrier).or(self.aged.as_ref())
+        self.pruned.as_ref().map(|pruned| &pruned.carrier).or(self.aged.as_deref())
     }
 
     pub(super) fn is_changed(&self) -> bool {
