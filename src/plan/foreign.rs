@@ -37,7 +37,7 @@ pub(super) fn strip(settings: &mut Value) -> Vec<String> {
     for path in KEYS.iter().copied().chain(engine_keys.iter().map(String::as_str)) {
         let (parent, key) = path.rsplit_once('.').unwrap_or(("", path));
         visit(settings, parent, String::new(), &mut |place, parent| {
-            if parent.as_object_mut().and_then(|members| members.shift_remove(key)).is_some() {
+            if parent.as_object_mut().and_then(|members| members.remove(key)).is_some() {
                 ignored.push(joined(place, key));
             }
         });
