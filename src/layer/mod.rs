@@ -7,8 +7,8 @@ mod exchange;
 mod future;
 mod headers;
 mod in_flight;
-#[allow(clippy::module_inception)]
 mod inspect;
+#[expect(clippy::module_inception, reason = "each file is named for its role in Tower")]
 mod layer;
 mod predicate;
 mod recovery;
