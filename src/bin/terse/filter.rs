@@ -65,6 +65,8 @@ impl Args {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (input, trial) = args.trial()?;
-    io::stdout().write_all(if trial.compressed { trial.text.as_bytes() } else { &input })?;
+    // Bytes that are not UTF-8 would come out as replacement characters.
+    let shortened = trial.compressed && std::str::from_utf8(&input).is_ok();
+    io::stdout().write_all(if shortened { trial.text.as_bytes() } else { &input })?;
     Ok(ExitCode::SUCCESS)
 }
