@@ -1,5 +1,5 @@
 //! JSON strings, which are most of a request's bytes. Tool output has an escape every few dozen
-//! bytes, and hopping from one to the next takes half the time that serde_json does.
+//! bytes, so each function here hops from one to the next.
 
 use std::borrow::Cow;
 
@@ -47,10 +47,7 @@ pub(crate) fn decode(literal: &str) -> Option<Cow<'_, str>> {
 
 /// Decodes the escapes in `text`. Fails on a backslash that starts none.
 pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
-    let mut escapes = memchr::memchr_iter(b'\\', text.as_bytes()).peekable();
-    if escapes.peek().is_none() {
-        return Some(Cow::Borrowed(text));
-    }
+    let Some(mut at) = memchr::memchr(b'\\', text.as_bytes()) else { return Some(Cow::Borrowed(text)) };
     let unit = |at: usize| {
         text.get(at..at + 6)?
             .strip_prefix("\\u")
@@ -58,8 +55,9 @@ pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
             .and_then(|hex| u16::from_str_radix(hex, 16).ok())
     };
     let (mut out, mut done) = (String::with_capacity(text.len()), 0);
-    for at in escapes {
-        if at < done {
+    while let Some(&special) = text.as_bytes().get(at) {
+        if special != b'\\' {
+            at = next_special(text.as_bytes(), at + 1);
             continue;
         }
         out.push_str(&text[done..at]);
@@ -77,6 +75,7 @@ pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
                 decoded
             }
         });
+        at = next_special(text.as_bytes(), done);
     }
     out.push_str(&text[done..]);
     Some(Cow::Owned(out))

@@ -33,7 +33,8 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
         _ => return None,
     };
     kept.iter_mut().zip(&lines).for_each(|(keep, line)| {
-        *keep &= !is_fence(line)
+        *keep = *keep
+            && !is_fence(line)
             && !line.trim().is_empty()
             && !is_heading_of_run(line)
             && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && is_alarming(line))
