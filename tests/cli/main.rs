@@ -1,4 +1,5 @@
 //! Tests of the `terse` command.
+mod compress;
 #[cfg(unix)]
 mod doctor;
 mod eval;
