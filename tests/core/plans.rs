@@ -167,8 +167,12 @@ fn one_engines_settings_can_be_swapped() {
 
 #[test]
 fn the_manuals_settings_load() {
-    let examples: Vec<&str> = include_str!("../../docs/settings.md").split("```json").skip(1).collect();
-    assert_eq!(examples.len(), 2);
+    let examples: Vec<&str> =
+        concat!(include_str!("../../docs/settings.md"), include_str!("../../docs/benchmarks.md"))
+            .split("```json")
+            .skip(1)
+            .collect();
+    assert_eq!(examples.len(), 3);
     for example in examples {
         let loaded = Config::from_json(example.split("```").next().unwrap()).unwrap();
         assert_eq!(
