@@ -66,7 +66,7 @@ fn write(value: Value<'_>, out: &mut String) {
         out.push_str(&VALUES[..VALUES.len() - 1]);
         // An object with other keys stays an object among the rows.
         write_list(('[', ']'), value.elements(), out, |row, out| {
-            // On one line, small models mix rows up. The line break joins the token before it.
+            // A row to a line is easier to read, and the break joins the token before it.
             out.push('\n');
             if shape.fits(row) { shape.write_values(row, out) } else { write(row, out) }
         });
