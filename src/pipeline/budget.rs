@@ -62,15 +62,8 @@ impl Run {
         let mut goal = full;
         while self.ledger.size() > goal {
             let phase = self.ledger.slots.last().map_or(0, |slot| slot.phase);
-            let stacks = self.policy.ladder[..self.pressure.climbed]
-                .iter()
-                .map(|rung| &rung.stack)
-                .chain([&self.policy.phases[phase].stack]);
-            if let Some(aging) = stacks
-                .filter_map(|stack| stack.aging.as_ref())
-                .max_by_key(|aging| aging.reach)
-                .filter(|aging| aging.reach > Reach::Superseded)
-            {
+            let aging = self.policy.hardest_aging(phase, self.pressure.climbed);
+            if let Some(aging) = aging.filter(|aging| aging.reach > Reach::Superseded) {
                 goal = roomy;
                 for sweep in sweeps(aging.reach) {
                     let cursor = self.pressure.cursors.entry(sweep).or_default();

@@ -4,7 +4,7 @@ use super::HistoryKept;
 use super::tally::Tally;
 use crate::block::Block;
 use crate::engine::Stack;
-use crate::engine::aging::Reach;
+use crate::engine::aging::{Aging, Reach};
 use crate::plan::{self, Snapshot};
 use crate::wire::Envelope;
 use crate::{CacheStrategy, Config, Format, Mode, Plan, Step};
@@ -150,6 +150,12 @@ impl Policy {
 
     pub(super) fn stacks(&self) -> impl Iterator<Item = &Stack> {
         self.phases.iter().map(|phase| &phase.stack).chain(self.ladder.iter().map(|rung| &rung.stack))
+    }
+
+    /// The aging that does the work in a phase, with the ladder's first `climbed` rungs in use.
+    pub(super) fn hardest_aging(&self, phase: usize, climbed: usize) -> Option<&Aging> {
+        let stacks = self.ladder[..climbed].iter().map(|rung| &rung.stack).chain([&self.phases[phase].stack]);
+        stacks.filter_map(|stack| stack.aging.as_ref()).max_by_key(|aging| aging.reach)
     }
 
     /// The phase of a block whose original prefix, itself included, has `tokens`.

@@ -115,10 +115,8 @@ impl Run {
         let phase = ledger.slots.last().map_or(0, |slot| slot.phase);
         let plan =
             terms.plan.trigger.as_ref().filter(|_| phase > 0).map_or(&terms.plan, |trigger| &trigger.plan);
-        let climbed = &self.policy.ladder[..self.pressure.climbed];
-        let stacks = climbed.iter().map(|rung| &rung.stack).chain([&self.policy.phases[phase].stack]);
-        let aging = stacks.filter_map(|stack| stack.aging.as_ref()).max_by_key(|aging| aging.reach);
-        let raised = plan.mode == Mode::Off && !climbed.is_empty();
+        let aging = self.policy.hardest_aging(phase, self.pressure.climbed);
+        let raised = plan.mode == Mode::Off && self.pressure.climbed > 0;
         let newest = ledger.slots.iter().rev().take_while(|slot| slot.turn == self.turn());
         let mut stats = Stats {
             mode: if raised { Mode::Stacked } else { self.policy.phases[phase].mode },
