@@ -24,7 +24,7 @@ fn prose(text: String) -> Vec<Value> {
 /// Each takes a scale of 1 or 10.
 type Input = fn(usize) -> Vec<Value>;
 
-const INPUTS: [(&str, Input); 9] = [
+const INPUTS: [(&str, Input); 11] = [
     ("agent session", |scale| session(670 * scale)),
     ("one line", |scale| output("./run", "some/words and 12 more ".repeat(130_000 * scale))),
     ("messages", |scale| {
@@ -38,6 +38,8 @@ const INPUTS: [(&str, Input); 9] = [
     ("nearly equal lines", |scale| {
         output("./run", (0..100_000 * scale).map(|n| format!("retry {n} of the connection\n")).collect())
     }),
+    ("short lines", |scale| output("./run", (0..140_000 * scale).map(|n| format!("{}\n", n % 97)).collect())),
+    ("numbers", |scale| output("curl api", format!("[{}0]", "1, ".repeat(200_000 * scale)))),
     ("a file twice", |scale| {
         (0..2)
             .flat_map(|at| exchange(at, &format!("cat {at}"), &"x = x + 1;\ny = 2;\n".repeat(50_000 * scale)))
@@ -54,13 +56,13 @@ const INPUTS: [(&str, Input); 9] = [
 
 fn main() {
     let only = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    println!("| input | MB | mode | ms | 10x the size takes | peak memory, body included |");
-    println!("| --- | ---: | --- | ---: | ---: | ---: |");
+    println!("| input | MB | mode | ms | 10x the size takes | peak memory, body included | MB over 3x |");
+    println!("| --- | ---: | --- | ---: | ---: | ---: | ---: |");
     for (name, input) in
         INPUTS.into_iter().filter(|(name, _)| only.as_ref().is_none_or(|only| name.contains(only)))
     {
         let (small, large) = (body(&input(1)), body(&input(10)));
-        for mode in [Mode::Safe, Mode::Stacked, Mode::Aggressive, Mode::Ultra] {
+        for mode in [Mode::Safe, Mode::Stacked, Mode::Balanced, Mode::Aggressive, Mode::Ultra] {
             let compressor = Compressor::new(Config::default().with_mode(mode)).memo_bytes(0);
             let best = |body: &bytes::Bytes, rounds| {
                 let once = |_| {
@@ -70,15 +72,16 @@ fn main() {
                 };
                 (0..rounds).map(once).fold(f64::MAX, f64::min)
             };
-            let short = best(&small, 3);
+            let short = best(&small, 5);
             MEMORY.reset_peak_usage();
             let held = MEMORY.current_usage();
-            let long = best(&large, 2);
+            let long = best(&large, 3);
             let peak = 1.0 + (MEMORY.peak_usage() - held) as f64 / large.len() as f64;
             println!(
-                "| {name} | {:.1} | {mode} | {long:.0} | {:.1}x | {peak:.1}x |",
+                "| {name} | {:.1} | {mode} | {long:.0} | {:.1}x | {peak:.1}x | {:.0} |",
                 large.len() as f64 / 1e6,
-                long / short
+                long / short,
+                (peak - 3.0).max(0.0) * large.len() as f64 / 1e6
             );
         }
     }

@@ -61,5 +61,5 @@ pub use wire::{Endpoint, Format};
 
 /// The Rust in the manual runs as doctests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/settings.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/layer.md"), include_str!("../docs/settings.md"))]
 struct Manual;

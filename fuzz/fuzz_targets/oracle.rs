@@ -7,7 +7,7 @@ use tower_terse::engine::{Environment, Registry};
 use tower_terse::{Compressed, Compressor, Config, Format, Mode, PlanResolver, Request};
 
 /// For each mode, a compressor that remembers earlier inputs and one that does not.
-static COMPRESSORS: LazyLock<[(Compressor, Compressor); 8]> = LazyLock::new(|| {
+static COMPRESSORS: LazyLock<[(Compressor, Compressor); Mode::ALL.len()]> = LazyLock::new(|| {
     Mode::ALL.map(|mode| {
         let mut config = Config::default().with_mode(mode);
         let tiers = &mut config.aggressive.thresholds;
@@ -21,7 +21,7 @@ static COMPRESSORS: LazyLock<[(Compressor, Compressor); 8]> = LazyLock::new(|| {
 });
 
 pub fn compress(mode: u8, format: Format, body: &[u8]) -> Compressed {
-    let (warm, cold) = &COMPRESSORS[usize::from(mode) % 8];
+    let (warm, cold) = &COMPRESSORS[usize::from(mode) % Mode::ALL.len()];
     let [again, compressed] =
         [warm, cold].map(|compressor| compressor.compress_request(&Request::new(format), body.to_vec()));
     assert_eq!(again.body, compressed.body, "the memo changed the bytes");

@@ -4,6 +4,7 @@
 //! commands and the wrappers they put around output.
 
 mod call;
+mod prints;
 mod program;
 mod shell;
 mod wrapper;
@@ -12,9 +13,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use call::{Call, Tool};
-pub use program::{Prints, Program};
+pub use prints::Prints;
+pub use program::Program;
 pub use shell::Command;
 pub(crate) use wrapper::{Unwrapped, call_in_text, nested_output, unwrap};
+
+/// More programs, or words in one, are not searched for, which keeps a huge script linear.
+const MAX_CHAIN: usize = 16;
 
 /// Who a block speaks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -88,7 +93,7 @@ impl Block {
         let tool = call.as_ref().map_or(Tool::Unknown, |call| call.tool());
         let Unwrapped { body, failed: exit_failed } = unwrap(&whole, tool);
         let prints =
-            program::classify(tool, call.as_ref().and_then(|call| call.command()), &whole[body.clone()]);
+            prints::classify(tool, call.as_ref().and_then(|call| call.command()), &whole[body.clone()]);
         Self { role, kind: Kind::Result, whole, body, call, failed: failed || exit_failed, prints }
     }
 
@@ -143,6 +148,43 @@ impl Block {
         self.kind == Kind::Result && self.prints >= Prints::Hits
     }
 
+    /// Whether its lines were all picked from a program's output, by `grep` or from a log that the
+    /// same command wrote. They are wanted, but no one edits them.
+    pub(crate) fn is_picked_from_log(&self) -> bool {
+        let Some(command) = self.command().filter(|_| self.is_exact() && self.prints != Prints::Diff) else {
+            return false;
+        };
+        let is_own_log = |file: &str| {
+            let writes = |(at, _)| {
+                command.line()[..at].trim_end().ends_with('>') || command.line()[..at].ends_with("tee ")
+            };
+            file.ends_with(".log") && command.line().match_indices(file).any(writes)
+        };
+        command.programs().len() <= MAX_CHAIN
+            && command.programs().iter().all(|program| {
+                let mut files = program.operands().filter(|word| word.contains('.')).peekable();
+                program.prints() < Prints::Hits
+                    || program.is_picked_from()
+                    || files.peek().is_some() && program.words().len() <= MAX_CHAIN && files.all(is_own_log)
+            })
+    }
+
+    /// Whether a model may edit from its text, so that it is not folded where it repeats itself.
+    pub(crate) fn is_source(&self) -> bool {
+        self.is_exact() && !self.is_picked_from_log()
+    }
+
+    /// A patch file that `cat` or `git show REV:FILE` prints is a file's text, and no diff.
+    pub(crate) fn shows_diff(&self) -> bool {
+        let program = self.command().and_then(|command| command.sole_program());
+        self.prints == Prints::Diff
+            || program.is_some_and(|program| {
+                program.name() == "git"
+                    && program.operands().next() == Some("show")
+                    && !program.operands().any(|operand| operand.contains(':'))
+            })
+    }
+
     pub(crate) fn whole(&self) -> &str {
         &self.whole
     }
@@ -161,5 +203,30 @@ impl Block {
         let body = head.len()..head.len() + text.len();
         let whole = if head.is_empty() && tail.is_empty() { text } else { [head, &text, tail].concat() };
         Self { whole, body, call: self.call.clone(), ..*self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_programs_own_output_counts_as_picked_from_a_log() {
+        for (command, picked) in [
+            ("npm run check 2>&1 | grep error", true),
+            ("make > /tmp/a.log 2>&1; tail -n 20 /tmp/a.log", true),
+            ("make | tee a.log | grep x; echo; grep -c y a.log", true),
+            ("make > a.log; cat a.log b.txt", false),
+            ("tail a.log; head a.log", false),
+            ("cat a.rs | grep fn", false),
+            ("find . | xargs grep fn", false),
+            ("python gen.py > a.py; cat a.py", false),
+        ] {
+            assert_eq!(
+                Block::result("x", Some(Call::shell(command))).is_picked_from_log(),
+                picked,
+                "{command}"
+            );
+        }
     }
 }

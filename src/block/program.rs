@@ -1,34 +1,17 @@
-//! What a program in a command line is, once its wrappers are gone, and what it prints.
+//! What a program in a command line is, once its wrappers are gone.
 
+use super::prints::{self, Prints, SEARCHERS};
 use super::shell::{self, Stage};
-use super::{Command, Tool};
-
-/// A sort of output, from the least to the most strictly kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Prints {
-    /// Nothing, unless it fails: `cd`, `export`, anything sent to a file.
-    Nothing,
-    /// A program's own report: tests, builds, logs, listings.
-    Log,
-    /// The answer of a tool that is not a shell and shows no file.
-    Data,
-    /// Search hits, or lines that the model picked with `grep`.
-    Hits,
-    /// A diff.
-    Diff,
-    /// A file's text.
-    File,
-}
 
 /// A program that a command runs.
 #[derive(Clone, Debug)]
 pub struct Program {
-    words: Vec<String>,
+    words: Box<[String]>,
     /// The wrappers and the program, as they were written.
-    lead: Vec<String>,
+    lead: Box<[String]>,
     prints: Prints,
     reshaped: bool,
+    picked: bool,
 }
 
 /// A wrapper's words, its flags that take a value, and how many operands precede the command.
@@ -60,48 +43,8 @@ const WRAPPERS: &[(&[&str], &[&str], usize)] = &[
 const BARE_WRAPPERS: &[&str] = &[
     "time", "nohup", "exec", "stdbuf", "bunx", "do", "then", "else", "elif", "if", "while", "until", "!", "{",
 ];
-const SILENT: &[&str] = &[
-    "cd", "pushd", "popd", "export", "set", "unset", "source", ".", "mkdir", "touch", "chmod", "rm", "cp",
-    "mv", "sleep", "true", "false", ":", "test", "[", "[[", "for", "done", "fi", "esac", "}", "exit", "wait",
-];
-const VIEWERS: &[&str] = &[
-    "cat",
-    "bat",
-    "batcat",
-    "head",
-    "tail",
-    "sed",
-    "awk",
-    "nl",
-    "less",
-    "more",
-    "tac",
-    "cut",
-    "sort",
-    "uniq",
-    "tr",
-    "jq",
-    "yq",
-    "xxd",
-    "od",
-    "hexdump",
-    "base64",
-    "zcat",
-    "strings",
-    "type",
-    "get-content",
-    "gc",
-    "open",
-    "goto",
-    "scroll_up",
-    "scroll_down",
-    "edit",
-    "create",
-];
-const SEARCHERS: &[&str] =
-    &["grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "ast-grep", "findstr", "select-string"];
-/// Programs that run the command in their arguments somewhere else, or once for each file.
-const CARRIERS: &[&str] = &["ssh", "docker", "podman", "kubectl", "find", "fd", "wsl", "mise", "nix", "adb"];
+/// Programs whose line or two in a chain says nothing about the rest of the output.
+const CAPTIONS: [&str; 4] = ["echo", "printf", "pwd", "date"];
 /// Later stages of a pipeline that pass lines on as they are.
 const CONDUITS: &[&str] = &["head", "tail", "tee", "cat", "less", "more", "select-object", "out-string"];
 
@@ -137,6 +80,16 @@ impl Program {
         self.reshaped
     }
 
+    /// Whether it prints a log, from which a later stage picks lines.
+    pub(crate) fn is_picked_from(&self) -> bool {
+        self.picked
+    }
+
+    /// Whether it prints more than a caption for the other programs of its chain.
+    pub(crate) fn speaks(&self) -> bool {
+        self.prints != Prints::Nothing && !CAPTIONS.contains(&self.name())
+    }
+
     pub(super) fn from_pipeline(stages: Vec<Stage>, nesting: Option<usize>) -> Vec<Self> {
         let redirected = stages.last().is_some_and(|stage| stage.redirected);
         let mut stages = stages.into_iter();
@@ -144,16 +97,23 @@ impl Program {
         let mut programs = match (script(&words), nesting) {
             _ if words.is_empty() => Vec::new(),
             (Some(script), Some(nesting)) => shell::programs(script, nesting),
-            _ => vec![Self { prints: prints(&words, nesting), words, lead, reshaped: false }],
+            _ => vec![Self {
+                prints: prints::of_program(&words, nesting),
+                words: words.into(),
+                lead: lead.into(),
+                reshaped: false,
+                picked: false,
+            }],
         };
-        let (mut floor, mut reshaped) = (Prints::Nothing, false);
+        let (mut floor, mut reshaped, mut reads_files) = (Prints::Nothing, false, false);
         for stage in stages {
             let runs_on_files = stage.words[0] == "xargs";
             let (_, words) = strip_wrappers(stage.words);
             let name = words.first().map_or("", String::as_str);
             reshaped |= !CONDUITS.contains(&name);
             if runs_on_files && !words.is_empty() {
-                floor = floor.max(prints(&words, nesting));
+                reads_files = true;
+                floor = floor.max(prints::of_program(&words, nesting));
             } else if SEARCHERS.contains(&name) {
                 floor = floor.max(Prints::Hits);
             } else if name == "base64" {
@@ -162,6 +122,7 @@ impl Program {
         }
         for program in &mut programs {
             program.reshaped |= reshaped;
+            program.picked |= (program.prints, floor) == (Prints::Log, Prints::Hits) && !reads_files;
             program.prints = if redirected { Prints::Nothing } else { program.prints.max(floor) };
         }
         programs
@@ -239,7 +200,7 @@ fn wrapper_length(words: &[String]) -> Option<usize> {
     })
 }
 
-fn operands(words: &[String]) -> impl Iterator<Item = &str> {
+pub(super) fn operands(words: &[String]) -> impl Iterator<Item = &str> {
     const VALUED: [&str; 12] = [
         "-C",
         "-c",
@@ -261,97 +222,4 @@ fn operands(words: &[String]) -> impl Iterator<Item = &str> {
             !pair[1].starts_with(['-', '+']) && (*at == 0 || !VALUED.contains(&pair[0].as_str()))
         })
         .map(|(_, pair)| pair[1].as_str())
-}
-
-fn prints(words: &[String], nesting: Option<usize>) -> Prints {
-    let name = words[0].as_str();
-    let has = |flags: &[&str]| words[1..].iter().any(|word| flags.contains(&word.as_str()));
-    let mut operands = operands(words);
-    match (name, operands.next().unwrap_or(""), operands.next().unwrap_or("")) {
-        ("sed", ..) if words.iter().any(|word| word.starts_with("-i")) => Prints::Nothing,
-        ("echo" | "printf", ..)
-            if words.iter().any(|word| word.contains("$(cat ") || word.contains("$(<")) =>
-        {
-            Prints::File
-        }
-        _ if SILENT.contains(&name) => Prints::Nothing,
-        _ if VIEWERS.contains(&name) => Prints::File,
-        _ if SEARCHERS.contains(&name) => Prints::Hits,
-        ("git" | "hg" | "jj" | "svn", "show" | "cat" | "cat-file" | "blame", _) => Prints::File,
-        ("git", "grep", _) => Prints::Hits,
-        ("diff" | "colordiff", ..)
-        | ("git" | "hg" | "jj" | "svn", "diff" | "format-patch" | "range-diff", _)
-        | ("gh" | "glab", _, "diff") => Prints::Diff,
-        ("git", "log" | "stash", _) if has(&["-p", "-u", "--patch"]) => Prints::Diff,
-        ("wget", ..) if !words.iter().any(|word| word == "-" || word.ends_with("O-")) => Prints::Log,
-        ("curl" | "wget", ..)
-            if words.iter().any(|word| names_remote_file(word))
-                && (name == "wget" || !has(&["-o", "-O", "--output"])) =>
-        {
-            Prints::File
-        }
-        // An inline script that opens a file most likely prints from it.
-        ("python" | "python3" | "node" | "ruby" | "perl", ..)
-            if words.iter().any(|word| {
-                word.contains("open(") || word.contains("readFile") || word.contains("read_text")
-            }) || has(&["-ne", "-pe"]) =>
-        {
-            Prints::File
-        }
-        _ if CARRIERS.contains(&name) => carried(words, nesting),
-        _ => Prints::Log,
-    }
-}
-
-/// Where a carrier's own arguments end is particular to each, so any word may start the command.
-fn carried(words: &[String], nesting: Option<usize>) -> Prints {
-    let of_word = |word: &String| match nesting {
-        Some(nesting) if word.contains(' ') => {
-            shell::programs(word, nesting).iter().map(Program::prints).max()
-        }
-        _ if ["cat", "head", "tail", "sed", "nl", "awk"].contains(&word.as_str()) => Some(Prints::File),
-        _ => SEARCHERS.contains(&word.as_str()).then_some(Prints::Hits),
-    };
-    words[1..].iter().filter_map(of_word).fold(Prints::Log, Prints::max)
-}
-
-fn names_remote_file(word: &str) -> bool {
-    let path = word.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map(|(_, path)| path);
-    path.and_then(|path| path.split(['?', '#']).next()?.rsplit('/').next())
-        .is_some_and(|name| name.contains('.'))
-}
-
-/// What a result is, from its tool and command, and from its text where those leave doubt.
-pub(super) fn classify(tool: Tool, command: Option<&Command>, text: &str) -> Prints {
-    let by_call = match tool {
-        Tool::Read | Tool::Edit => Prints::File,
-        Tool::Search => Prints::Hits,
-        Tool::Other => Prints::Data,
-        Tool::Shell | Tool::Unknown => command
-            .into_iter()
-            .flat_map(Command::programs)
-            .map(Program::prints)
-            .fold(Prints::Log, Prints::max),
-    };
-    if by_call >= Prints::Hits {
-        return by_call;
-    }
-    let starts_line = |prefix: &str| {
-        memchr::memmem::find_iter(text.as_bytes(), prefix)
-            .any(|at| at == 0 || text.as_bytes()[at - 1] == b'\n')
-    };
-    let numbered = |line: &str| {
-        line.trim_start().strip_prefix(|c: char| c.is_ascii_digit()).is_some_and(|rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['\t', '→'])
-        })
-    };
-    if text.contains("diff --git ") && starts_line("diff --git ")
-        || text.starts_with("--- ") && starts_line("@@ -")
-    {
-        Prints::Diff
-    } else if command.is_none() && !text.is_empty() && text.lines().take(3).all(numbered) {
-        Prints::File
-    } else {
-        by_call
-    }
 }

@@ -19,13 +19,13 @@ const MAX_NESTING: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Command {
     line: String,
-    programs: Vec<Program>,
+    programs: Box<[Program]>,
 }
 
 impl Command {
     /// Parses a command line or a script. Any text is accepted.
     pub fn parse(line: &str) -> Self {
-        Self { line: line.to_owned(), programs: programs(line, 0) }
+        Self { line: line.to_owned(), programs: programs(line, 0).into() }
     }
 
     pub(crate) fn from_argv(words: &[&str]) -> Self {
@@ -178,9 +178,11 @@ impl Lexer<'_> {
     }
 
     fn skip_here_documents(&mut self) {
+        let mut line = String::new();
         for end in std::mem::take(&mut self.here_ends) {
             while self.chars.peek().is_some() {
-                let line: String = self.chars.by_ref().take_while(|&c| c != '\n').collect();
+                line.clear();
+                line.extend(self.chars.by_ref().take_while(|&c| c != '\n'));
                 if line.trim() == end {
                     break;
                 }

@@ -1,28 +1,32 @@
-//! Whether a line of Markdown is inside a fenced code block.
+//! The fences around code blocks in Markdown.
+
+/// The run of backticks or tildes with which a trimmed line opens a block.
+pub(super) fn opener(line: &str) -> Option<&str> {
+    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let info = line.trim_start_matches(mark);
+    Some(&line[..line.len() - info.len()]).filter(|run| run.len() >= 3 && !info.contains('`'))
+}
+
+/// Whether a trimmed line closes the block that `run` opened.
+pub(super) fn closes(run: &str, line: &str) -> bool {
+    line.starts_with(run) && opener(line) == Some(line)
+}
 
 /// Follows a text line by line.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Fence {
-    /// The character and the length of the fence that is open.
-    open: Option<(u8, usize)>,
+pub(super) struct Fence<'a> {
+    open: Option<&'a str>,
 }
 
-impl Fence {
+impl<'a> Fence<'a> {
     /// Takes the next line, and says whether it is part of a block, its fences included.
-    pub(super) fn holds(&mut self, line: &str) -> bool {
-        let line = line.trim().as_bytes();
-        let mark = line.first().copied().filter(|byte| matches!(byte, b'`' | b'~'));
-        let length = line.iter().take_while(|byte| Some(**byte) == mark).count();
-        let was_open = self.open.is_some();
+    pub(super) fn holds(&mut self, line: &'a str) -> bool {
+        let was_open = self.is_open();
         self.open = match self.open {
-            Some((opener, least)) => {
-                self.open.filter(|_| mark != Some(opener) || length < least || length < line.len())
-            }
-            None => {
-                mark.filter(|_| length >= 3 && !line[length..].contains(&b'`')).map(|mark| (mark, length))
-            }
+            Some(run) => self.open.filter(|_| !closes(run, line.trim())),
+            None => opener(line.trim()),
         };
-        was_open || self.open.is_some()
+        was_open || self.is_open()
     }
 
     pub(super) fn is_open(self) -> bool {

@@ -1,9 +1,23 @@
 //! The line numbers that tools print before a file's text.
 
+use std::ops::RangeInclusive;
+
 use crate::block::{Block, Prints, Tool};
 
-/// Follows a count, and says that a line with a tab and no number counts on from the one before.
-pub(super) const SPARSE_HEADING: &str = " line numbers omitted; every tenth is shown]";
+const MAX_DIGITS: usize = 7;
+const MAX_NUMBER: u32 = 10_u32.pow(MAX_DIGITS as u32);
+const SPARSE_WORDS: &str = "; most numbers omitted]";
+
+/// The line above a file's lines of which only some show their number.
+pub(super) fn sparse_heading(numbers: RangeInclusive<u32>) -> String {
+    format!("[lines {}-{}{SPARSE_WORDS}\n", numbers.start(), numbers.end())
+}
+
+/// The numbers of the lines that follow, if `line` is such a heading.
+pub(super) fn sparse_numbers(line: &str) -> Option<RangeInclusive<u32>> {
+    let (first, last) = line.strip_prefix("[lines ")?.strip_suffix(SPARSE_WORDS)?.split_once('-')?;
+    Some(first.parse().ok()?..=last.parse().ok()?).filter(|numbers| *numbers.end() < MAX_NUMBER)
+}
 
 /// A line split at its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,19 +51,19 @@ impl Gutter {
             (Tool::Search, _) => [styled(&[": ", "- "], "L"), styled(&[": "], "Line ")]
                 .into_iter()
                 .find(opens_with)
-                .unwrap_or(styled(&[":", "-"], "")),
+                .unwrap_or(styled(&[":", "-", "\t"], "")),
             // OpenCode, Copilot CLI and Cline.
             (Tool::Read, _)
                 if block.head().ends_with("<content>\n") && styled(&[": "], "").numbers_all_of(text) =>
             {
                 styled(&[": "], "")
             }
-            (Tool::Read, _)
-                if name == "view" && !text.contains('→') && styled(&[". "], "").numbers_all_of(text) =>
-            {
+            (Tool::Read, _) if name == "view" && styled(&[". "], "").numbers_all_of(text) => {
                 styled(&[". "], "")
             }
             (Tool::Read, _) if styled(&[" | "], "").numbers_all_of(text) => styled(&[" | "], ""),
+            // As `awk` and scripts number a file's lines.
+            (Tool::Shell, Prints::File) if styled(&[": "], "").numbers_all_of(text) => styled(&[": "], ""),
             (Tool::Shell, Prints::Hits | Prints::File | Prints::Diff) => styled(&["\t", ":", "-"], ""),
             _ => styled(&["\t", "→"], ""),
         }
@@ -74,12 +88,19 @@ impl Gutter {
     }
 
     pub(super) fn split(self, line: &str) -> Option<Numbered<'_>> {
-        let rest = line.trim_start_matches(' ').strip_prefix(self.label)?;
-        let (digits, rest) = rest.split_at(rest.bytes().take(7).take_while(u8::is_ascii_digit).count());
+        // Byte by byte: this runs on every line, and a call to compare two bytes costs more.
+        let opens = |text: &str, start: &str| {
+            start.bytes().zip(text.bytes()).filter(|(a, b)| a == b).count() == start.len()
+        };
+        let rest = &line[line.bytes().take_while(|byte| *byte == b' ').count()..];
+        let rest = opens(rest, self.label).then(|| &rest[self.label.len()..])?;
+        let (digits, rest) =
+            rest.split_at(rest.bytes().take(MAX_DIGITS).take_while(u8::is_ascii_digit).count());
         if digits.is_empty() || digits.starts_with('0') {
             return None;
         }
-        let separator = self.separators.iter().find(|separator| rest.starts_with(**separator))?;
-        Some(Numbered { number: digits.parse().ok()?, digits, separator, text: &rest[separator.len()..] })
+        let separator = self.separators.iter().find(|separator| opens(rest, separator))?;
+        let number = digits.bytes().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'));
+        Some(Numbered { number, digits, separator, text: &rest[separator.len()..] })
     }
 }

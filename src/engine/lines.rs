@@ -1,11 +1,18 @@
 //! Walking a text's lines.
 
+use super::marker::Omission;
+
 /// Each line with its ending.
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
     let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     ends.chain(last).map(move |end| &text[std::mem::replace(&mut start, end)..end])
+}
+
+/// How many lines there are, counting an empty one after a final line feed.
+pub(crate) fn count(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1
 }
 
 /// A line without its ending.
@@ -32,17 +39,23 @@ pub(super) fn characters_omitted(count: usize) -> String {
     format!("[{count} characters omitted]")
 }
 
-/// The lines that `keep` picks by their number, and markers, with a count of the others at the first of them.
-pub(super) fn keep_only(text: &str, mut keep: impl FnMut(usize, &str) -> bool) -> Option<String> {
-    let (mut out, mut first, mut count) = (String::new(), None, 0);
+/// The lines that `keep` picks by their number, and markers, with a count of the others at the first of
+/// them. `what` describes those.
+pub(super) fn keep_only<'a>(
+    text: &'a str,
+    what: &str,
+    mut keep: impl FnMut(usize, &'a str) -> bool,
+) -> Option<String> {
+    let (mut out, mut first, mut omission) = (String::new(), None, Omission::default());
     for (at, line) in split(text).enumerate() {
-        if keep(at, bare(line)) || is_marker(line) {
+        let stays = keep(at, bare(line)) || is_marker(line);
+        omission.note(!stays);
+        if stays {
             out.push_str(line);
         } else {
             first.get_or_insert(out.len());
-            count += 1;
         }
     }
-    out.insert_str(first?, &(crate::engine::marker::omitted(count, "") + "\n"));
+    out.insert_str(first?, &omission.marker(what));
     (out.len() < text.len()).then(|| end_like(out, text))
 }

@@ -15,7 +15,7 @@ struct Lite {
 }
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    stack.push(Lite { vision: crate::plan::has_vision(&setup.config.models, setup.model) });
+    stack.push(Lite { vision: setup.vision });
     stack.compares_images = true;
     Ok(())
 }

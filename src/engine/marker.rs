@@ -10,15 +10,25 @@ pub(super) fn lines(count: usize) -> &'static str {
     if count == 1 { "line" } else { "lines" }
 }
 
-/// Whether a line may report trouble, and so must not be taken for noise.
-pub(super) fn is_alarming(line: &str) -> bool {
-    static WORDS: std::sync::LazyLock<aho_corasick::AhoCorasick> = std::sync::LazyLock::new(|| {
-        let words =
-            ["error", "warn", "fail", "fatal", "panic", "denied", "exception", "traceback", "✖", "✗", "❌"];
-        aho_corasick::AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(words)
-            .expect("the words are few and short")
-    });
-    WORDS.is_match(line)
+/// Counts the lines that one marker, at the first of them, stands for.
+#[derive(Default)]
+pub(super) struct Omission {
+    pub(super) count: usize,
+    gaps: usize,
+    in_gap: bool,
+}
+
+impl Omission {
+    /// Takes the next line.
+    pub(super) fn note(&mut self, is_omitted: bool) {
+        self.count += usize::from(is_omitted);
+        self.gaps += usize::from(is_omitted && !self.in_gap);
+        self.in_gap = is_omitted;
+    }
+
+    /// The marker and a line feed. It says so if the lines did not all stand in its place.
+    pub(super) fn marker(&self, what: &str) -> String {
+        let scattered = if self.gaps > 1 { "scattered " } else { "" };
+        omitted(self.count, format!("{scattered}{what}").trim_end()) + "\n"
+    }
 }

@@ -28,14 +28,16 @@
 //! # Ok::<(), tower_terse::ConfigError>(())
 //! ```
 
+mod affixes;
 pub mod aging;
+mod alarm;
 pub mod caveman;
 mod edit;
 mod environment;
 mod fence;
 mod gutter;
 mod intensity;
-mod lines;
+pub(crate) mod lines;
 mod lite;
 mod marker;
 mod pattern;
@@ -55,7 +57,7 @@ pub use environment::Environment;
 pub(crate) use environment::Resources;
 pub use intensity::{Intensity, Level};
 pub use registry::{EngineInfo, Registry};
-pub(crate) use registry::{Setup, Stack, Stage, overlay};
+pub(crate) use registry::{Sections, Setup, Stack, Stage, overlay};
 pub(crate) use words::prewarm;
 #[cfg(feature = "slm")]
 pub use words::{Slm, SlmError, Verdict};

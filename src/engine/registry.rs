@@ -8,18 +8,29 @@ use serde_json::{Map, Value};
 
 use super::aging::{self, Aging};
 use super::{Engine, Intensity, Resources, caveman, lite, rtk, safe};
-use crate::Config;
+
+/// The sections of the settings that engines read.
+#[derive(Clone, Copy)]
+pub(crate) struct Sections<'a> {
+    pub(crate) rtk: &'a rtk::RtkConfig,
+    pub(crate) caveman: &'a caveman::CavemanConfig,
+    pub(crate) languages: &'a caveman::LanguageConfig,
+    pub(crate) aggressive: &'a aging::AggressiveConfig,
+    pub(crate) ultra: &'a aging::UltraConfig,
+    pub(crate) ultra_engine: aging::UltraEngine,
+}
 
 /// What an engine is built from.
 pub(crate) struct Setup<'a> {
-    pub(crate) config: &'a Config,
+    pub(crate) config: Sections<'a>,
     pub(crate) resources: &'a Resources,
     pub(crate) intensity: Option<Intensity>,
     /// The step's `config`, over the engine's entry in `engines`.
     pub(crate) options: &'a Map<String, Value>,
     /// The language packs that the plan's combo limits Caveman to; empty for no limit.
     pub(crate) language_packs: &'a [String],
-    pub(crate) model: &'a str,
+    /// Whether the model can see images.
+    pub(crate) vision: bool,
 }
 
 impl Setup<'_> {
@@ -87,13 +98,9 @@ const BUILT_IN: &[(&str, i32, &str, Install)] = &[
     ("rtk", 10, "Filters command output by what is known of the command.", rtk::install),
     ("safe", 15, "Reformats tool output, drops known noise and refers to repeated lines.", safe::install),
     ("caveman", 20, "Shortens prose by rule, and drops noise from command output.", caveman::install),
-    (
-        "thin",
-        22,
-        "Keeps every tenth line number of a long read, and shortens Git's hashes.",
-        super::thin::install,
-    ),
+    ("thin", 22, "Thins out line numbers, hashes, diff headers and repeated messages.", super::thin::install),
     ("read-lifecycle", 25, "Ages results that a later read or run has superseded.", aging::install_spent),
+    ("balanced", 28, "Ages old history but for the text of files and diffs.", aging::install_balanced),
     ("aggressive", 30, "Ages old history in rare steps, paced by cost.", aging::install_aggressive),
     ("ultra", 40, "Ages history hard, prunes old turns and thins prose.", aging::install_ultra),
 ];

@@ -74,7 +74,7 @@ fn is_progress(frame: &str) -> bool {
         .any(|pair| pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/' | b':' | b'k' | b'M' | b's'));
     let spins = frame.trim_start().starts_with(['|', '/', '-', '\\', '['])
         || frame.contains(|c| matches!(c, '\u{2500}'..='\u{28ff}'));
-    !super::marker::is_alarming(frame)
+    !super::alarm::may_be_trouble(frame)
         && (counts || spins || frame.contains("ing") || !frame.contains(char::is_alphabetic))
 }
 

@@ -14,6 +14,8 @@ pub(crate) type Span = Range<usize>;
 
 /// Deeper values make a document unreadable.
 pub(crate) const MAX_DEPTH: usize = 512;
+/// So do more values in one scanned piece, which bounds the tape to 24 MiB.
+const MAX_VALUES: usize = 1 << 21;
 
 /// Why a body cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +24,10 @@ pub(crate) enum Unreadable {
     Syntax(usize),
     #[error("nested more than {MAX_DEPTH} levels deep")]
     Depth,
+    #[error("more than {MAX_VALUES} values in one message")]
+    Size,
+    #[error("more than {0} messages and parts")]
+    Length(usize),
     #[error("no conversation under `{0}`")]
     NoHistory(&'static str),
 }
@@ -67,6 +73,10 @@ impl Tape {
         self.open.clear();
         let mut at = 0;
         loop {
+            // A member takes two nodes, its key and its value.
+            if self.nodes.len() + 2 > MAX_VALUES {
+                return Err(Unreadable::Size);
+            }
             at = match bytes.get(at) {
                 Some(&opener @ (b'{' | b'[')) => {
                     if self.open.len() == MAX_DEPTH {

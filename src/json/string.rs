@@ -3,12 +3,20 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 use super::Unreadable;
 
 pub(super) fn string_end(bytes: &[u8], start: usize) -> Result<usize, Unreadable> {
     let mut at = start + 1;
     loop {
-        at = next_special(bytes, at);
+        // The common escapes are passed without a branch. Any other backslash stops the search
+        // first, so none of these is itself escaped.
+        at = find(bytes, at, |chunk| {
+            let quotes = places(chunk, b'"');
+            let common = places(chunk, b'\\') & (quotes | places(chunk, b'n') | places(chunk, b't')) >> 1;
+            specials(chunk) & !(common | common << 1)
+        });
         at += match bytes.get(at..).unwrap_or_default() {
             [b'"', ..] => return Ok(at + 1),
             [b'\\', b'n' | b't' | b'"' | b'\\' | b'r' | b'/' | b'b' | b'f', ..] => 2,
@@ -18,26 +26,42 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> Result<usize, Unreadable
     }
 }
 
-/// The next quote, backslash or control character, or the end. Looks at eight bytes at a time.
-fn next_special(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+/// The next quote, backslash or control character, or the end.
+#[inline(always)]
+fn next_special(bytes: &[u8], at: usize) -> usize {
+    find(bytes, at, specials)
+}
+
+/// A bit for each quote, backslash and control character.
+#[inline(always)]
+fn specials(chunk: u8x16) -> u32 {
+    places(chunk, b'"') | places(chunk, b'\\') | chunk.min(u8x16::splat(0x1f)).simd_eq(chunk).to_bitmask()
+}
+
+#[inline(always)]
+fn places(chunk: u8x16, byte: u8) -> u32 {
+    chunk.simd_eq(u8x16::splat(byte)).to_bitmask()
+}
+
+/// The first byte that `stops` sets a bit for, sixteen at a time. It must stop at a zero byte.
+#[inline(always)]
+fn find(bytes: &[u8], mut at: usize, stops: impl Fn(u8x16) -> u32) -> usize {
     loop {
         let rest = &bytes[at..];
-        let word = u64::from_le_bytes(
-            rest.first_chunk()
-                .copied()
-                .unwrap_or_else(|| std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))),
-        );
-        let found = (below(word, 0x20)
-            | below(word ^ (ONES * u64::from(b'"')), 1)
-            | below(word ^ (ONES * u64::from(b'\\')), 1))
-            & (ONES << 7);
+        let found = stops(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))));
         if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
+            return at + found.trailing_zeros() as usize;
         }
-        at += 8;
+        at += 16;
     }
+}
+
+/// The last bytes, and zeros that stop the search at their end.
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 16] {
+    let mut chunk = [0; 16];
+    chunk[..rest.len()].copy_from_slice(rest);
+    chunk
 }
 
 /// Decodes a JSON string literal. Fails on half a surrogate pair, which no `str` can hold.
@@ -115,6 +139,13 @@ mod tests {
             write_escaped(&mut written, &text);
             written.push(b'"');
             prop_assert_eq!(serde_json::from_slice::<String>(&written).unwrap(), text);
+        }
+
+        #[test]
+        fn a_string_ends_where_serde_json_says(text in r#""(a|n|t|words|\\[nt"\\]|\\[nt"\\]|\\u00e9){0,24}(\\|\\x|\n)?"?[nt"\\]{0,4}"#) {
+            let mut strings = serde_json::Deserializer::from_str(&text).into_iter::<String>();
+            let expected = strings.next().unwrap().ok().map(|_| strings.byte_offset());
+            prop_assert_eq!(string_end(text.as_bytes(), 0).ok(), expected);
         }
     }
 }

@@ -13,11 +13,20 @@ use super::body::poll_bytes;
 use super::in_flight::Share;
 use super::refusal::Refusal;
 
+/// Up to this size, the work on a body is too short to hold up other tasks.
+const INLINE_BYTES: usize = 256 << 10;
+/// A declared length is believed once one part in this many has come.
+const PROOF_OF_LENGTH: usize = 16;
+
 /// A body as it arrived.
 #[derive(Clone)]
 pub(super) struct Received {
     pub(super) data: Bytes,
     pub(super) trailers: Option<HeaderMap>,
+}
+
+pub(super) fn is_large(body: &[u8]) -> bool {
+    body.len() > INLINE_BYTES
 }
 
 fn admit(held: usize, more: usize, limit: usize, share: &mut Share) -> Result<(), Refusal> {
@@ -30,8 +39,9 @@ fn trimmed(mut buffer: Vec<u8>) -> Bytes {
     buffer.into()
 }
 
-/// Each frame is appended and let go, so the body is in memory once. Nothing is set aside for the
-/// `declared` length: a client that stalls holds only what it has sent.
+/// Each frame is appended and let go, so the body is in memory once. Room for the `declared` length
+/// is made only when part of it has come: a client that stalls has reserved at most
+/// [`PROOF_OF_LENGTH`] times what it has sent.
 pub(super) async fn receive<B: Body<Error: Into<BoxError>>>(
     body: B,
     declared: u64,
@@ -51,7 +61,15 @@ pub(super) async fn receive<B: Body<Error: Into<BoxError>>>(
                 if buffer.is_empty() && body.is_end_stream() {
                     return Ok(Received { data, trailers });
                 }
+                // Moving a large buffer would hold up every other request on this thread.
+                if buffer.len() + data.len() >= declared / PROOF_OF_LENGTH {
+                    buffer.reserve_exact(declared.saturating_sub(buffer.len()));
+                }
                 buffer.extend_from_slice(&data);
+                // So would a client that always has the next frame ready.
+                if is_large(&buffer) {
+                    tokio::task::yield_now().await;
+                }
             }
             Err(frame) => trailers = frame.into_trailers().ok(),
         }

@@ -8,7 +8,7 @@ use http::{HeaderValue, Request, Response};
 use http_body::Body;
 use tower_service::Service;
 
-use super::buffer::{self, Received};
+use super::buffer::{self, Received, is_large};
 use super::encoding::Encoding;
 use super::future::Answer;
 use super::in_flight::Share;
@@ -19,9 +19,6 @@ use super::{BoxError, CompressionBody, headers};
 use crate::engine::aging::UltraEngine;
 use crate::pipeline::untouched;
 use crate::{Compressed, Endpoint, Reason, Stats};
-
-/// Up to this size, the work on a body is too short to hold up other tasks.
-const INLINE_BYTES: usize = 256 << 10;
 
 /// An LLM request, but for its body.
 pub(super) struct Incoming {
@@ -163,10 +160,6 @@ impl Incoming {
             recoverable.then(|| Fallbacks { format, original, sent: outgoing.clone(), json: shorter });
         Ok((outgoing, fallbacks, share))
     }
-}
-
-pub(super) fn is_large(body: &Bytes) -> bool {
-    body.len() > INLINE_BYTES
 }
 
 /// Keeps `slow` work off the threads that drive other requests, where there is a tokio runtime.

@@ -14,8 +14,9 @@ use http_body::Body;
 use tower_service::Service;
 
 use super::body::poll_bytes;
+use super::buffer::is_large;
 use super::encoding::{self, Encoding};
-use super::exchange::{Outgoing, is_large, offload};
+use super::exchange::{Outgoing, offload};
 use super::{BoxError, CompressionBody};
 use crate::wire::thinking;
 use crate::{Format, Reason, Recovery, Stats};

@@ -34,7 +34,9 @@ fn sweeps(reach: Reach) -> Vec<Sweep> {
     let sweep = |tier, recent, instructions| Sweep { tier, recent, instructions };
     match reach {
         Reach::Superseded => Vec::new(),
-        Reach::Aggressive => vec![sweep(Tier::FullSummary, false, false), sweep(Tier::Masked, false, false)],
+        Reach::Balanced | Reach::Aggressive => {
+            vec![sweep(Tier::FullSummary, false, false), sweep(Tier::Masked, false, false)]
+        }
         Reach::Ultra => vec![
             sweep(Tier::FullSummary, false, false),
             sweep(Tier::Pruned, false, false),

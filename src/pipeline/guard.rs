@@ -7,7 +7,10 @@ use super::policy::Policy;
 use super::tally::Tally;
 use crate::block::{Block, Kind, Role};
 use crate::count_tokens;
-use crate::engine::{Change, Input, Stack, Stage};
+use crate::engine::{Change, Input, Stack, Stage, lines};
+
+/// Engines keep a few dozen bytes for each line, so this bounds their memory.
+const MAX_LINES: usize = 1_500_000;
 
 pub(super) struct Guard<'a> {
     pub(super) policy: &'a Policy,
@@ -22,6 +25,10 @@ impl Guard<'_> {
     pub(super) fn run(&mut self, stack: &Stack, block: &mut Block, slot: &mut Slot) {
         if slot.exempt || !matches!(block.kind(), Kind::Text | Kind::Result | Kind::Image) {
             return;
+        }
+        if block.text().len() > MAX_LINES && lines::count(block.text()) > MAX_LINES {
+            slot.exempt = true;
+            return self.tally.warn(format!("a block of more than {MAX_LINES} lines was left as it is"));
         }
         slot.may_cut |= stack.references && !slot.keep_lines;
         for stage in &stack.stages {

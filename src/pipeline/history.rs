@@ -106,7 +106,8 @@ impl History {
                 best = Some((at, rent - price));
             }
         }
-        if let Some(first) = if aging.config.paced { best.map(|(first, _)| first) } else { Some(0) } {
+        let oldest = self.waiting.keys().next().copied();
+        if let Some(first) = if aging.config.paced { best.map(|(first, _)| first) } else { oldest } {
             let changes = self.waiting.split_off(&first);
             let start = ledger.slots[first].offset;
             self.step(ledger, changes, aging, tally);

@@ -25,7 +25,7 @@ pub(super) struct Slot {
     pub(super) edited: bool,
     /// An engine left lines out.
     pub(super) lossy: bool,
-    /// The settings keep it as it is.
+    /// The settings or a limit keep it as it is.
     pub(super) exempt: bool,
     /// It answers a repeated call, and may lose no line while it is new.
     pub(super) keep_lines: bool,

@@ -15,7 +15,7 @@ impl Run {
     pub(super) fn write(
         &mut self,
         transcript: &Transcript,
-        previous: &Bytes,
+        previous: Option<&[u8]>,
         insertions: Vec<Insertion>,
     ) -> Bytes {
         let mut splice = Splice::new(&transcript.body, insertions);
@@ -39,7 +39,13 @@ impl Run {
         splice.finish()
     }
 
-    fn write_item(&mut self, splice: &mut Splice<'_>, item: &Item, blocks: Range<usize>, previous: &Bytes) {
+    fn write_item(
+        &mut self,
+        splice: &mut Splice<'_>,
+        item: &Item,
+        blocks: Range<usize>,
+        previous: Option<&[u8]>,
+    ) {
         let changed = |at: &usize| self.ledger.slots[*at].is_changed();
         let mut order: Vec<usize> = blocks.clone().filter(changed).collect();
         // Parts are in the order of their meaning, which JSON keys need not follow.
@@ -52,17 +58,18 @@ impl Run {
             }
             let slot = &self.ledger.slots[at];
             let contents = item.span.start + part.value.start + 1..item.span.start + part.value.end - 1;
-            let written = splice.replace(contents, |out| match (&slot.written, &slot.nesting) {
-                (Some(span), _) => out.extend_from_slice(&previous[span.clone()]),
-                (None, None) => write_text(out, block, &slot.cuts),
-                (None, Some(nesting)) => {
-                    let mut inner = Vec::new();
-                    write_text(&mut inner, block, &slot.cuts);
-                    [&nesting.0, &*String::from_utf8_lossy(&inner), &nesting.1]
-                        .into_iter()
-                        .for_each(|piece| write_escaped(out, piece));
-                }
-            });
+            let written =
+                splice.replace(contents, |out| match (previous.zip(slot.written.clone()), &slot.nesting) {
+                    (Some((previous, span)), _) => out.extend_from_slice(&previous[span]),
+                    (None, None) => write_text(out, block, &slot.cuts),
+                    (None, Some(nesting)) => {
+                        let mut inner = Vec::new();
+                        write_text(&mut inner, block, &slot.cuts);
+                        [&nesting.0, &*String::from_utf8_lossy(&inner), &nesting.1]
+                            .into_iter()
+                            .for_each(|piece| write_escaped(out, piece));
+                    }
+                });
             self.ledger.slots[at].written = Some(written);
         }
     }

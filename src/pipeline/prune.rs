@@ -122,11 +122,15 @@ impl Ledger {
         let is_json = !block.is_exact()
             && block.text().starts_with(['{', '['])
             && serde_json::from_str::<serde::de::IgnoredAny>(block.text()).is_ok();
-        let text = if is_json {
-            format!("[{},{}]", block.text(), serde_json::Value::from(note))
+        let block = if is_json {
+            block.with_text(format!("[{},{}]", block.text(), serde_json::Value::from(note)), None)
         } else {
-            format!("{}\n{note}", block.text())
+            // After the client's wrapper, so that it does not read as part of the output.
+            block.with_text(
+                block.text().to_owned(),
+                Some((block.head(), &format!("{}\n{note}", block.tail()))),
+            )
         };
-        Aged { block: block.with_text(text, None), tokens }
+        Aged { block, tokens }
     }
 }

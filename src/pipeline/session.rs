@@ -19,14 +19,15 @@ use crate::{Mode, Plan, Source, count_tokens};
 pub(super) struct Session {
     transcript: Transcript,
     run: Option<Run>,
-    output: Bytes,
+    /// Kept from the second turn on, since many requests have no next one.
+    output: Option<Bytes>,
 }
 
 impl Session {
     pub(super) fn bytes(&self) -> usize {
         let Transcript { body, items, .. } = &self.transcript;
         // The output was given room for the whole body.
-        2 * body.len()
+        body.len() * if self.output.is_some() { 2 } else { 1 }
             + items.capacity() * (size_of::<Item>() + 128)
             + self.run.as_ref().map_or(0, Run::bytes)
             + 2048
@@ -55,10 +56,9 @@ impl Session {
             &transcript.envelope,
         );
 
-        let mut run = self
-            .run
-            .filter(|run| extends && run.policy.terms == terms)
-            .unwrap_or_else(|| Run::new(snapshot, terms, &transcript));
+        let known = self.run.filter(|run| extends && run.policy.terms == terms);
+        let goes_on = known.is_some();
+        let mut run = known.unwrap_or_else(|| Run::new(snapshot, terms, &transcript));
         run.advance(&transcript);
 
         let instruction = run.style_instruction();
@@ -70,7 +70,7 @@ impl Session {
         let editing = run.policy.asks_context_editing.then(|| transcript.context_editing()).flatten();
         let anthropic_beta = editing.is_some().then_some(CONTEXT_EDITING_BETA);
         insertions.extend(editing);
-        let output = run.write(&transcript, &self.output, insertions);
+        let output = run.write(&transcript, self.output.as_deref(), insertions);
 
         let mut stats = run.stats(added);
         if output.as_ptr() == transcript.body.as_ptr() {
@@ -81,7 +81,7 @@ impl Session {
             });
         }
         let compressed = Compressed { body: output.clone(), stats, anthropic_beta };
-        Ok((Self { transcript, run: Some(run), output }, compressed))
+        Ok((Self { transcript, run: Some(run), output: goes_on.then_some(output) }, compressed))
     }
 }
 

@@ -11,6 +11,7 @@ mod models;
 mod pipeline;
 mod precedence;
 mod resolver;
+mod sections;
 
 pub use budget::{BudgetMode, BudgetPolicy, ContextBudget};
 pub use builder::ConfigBuilder;

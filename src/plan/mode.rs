@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A named list of engines.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mode {
     /// Nothing is changed.
     Off,
@@ -22,6 +23,8 @@ pub enum Mode {
     Rtk,
     /// RTK, then Caveman, and superseded results are aged. Also any pipeline that is spelled out.
     Stacked,
+    /// RTK, and ages all old history but the text of files and diffs.
+    Balanced,
     /// Ages old history.
     Aggressive,
     /// Ages history hard and prunes old turns.
@@ -30,13 +33,14 @@ pub enum Mode {
 
 impl Mode {
     /// Every mode, from the gentlest to the hardest.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Off,
         Self::Safe,
         Self::Lite,
         Self::Standard,
         Self::Rtk,
         Self::Stacked,
+        Self::Balanced,
         Self::Aggressive,
         Self::Ultra,
     ];
@@ -50,6 +54,7 @@ impl Mode {
             Self::Standard => "standard",
             Self::Rtk => "rtk",
             Self::Stacked => "stacked",
+            Self::Balanced => "balanced",
             Self::Aggressive => "aggressive",
             Self::Ultra => "ultra",
         }
@@ -63,6 +68,7 @@ impl Mode {
             Self::Standard => &["safe", "caveman"],
             Self::Rtk => &["rtk", "safe"],
             Self::Stacked => &["rtk", "safe", "caveman", "thin", "read-lifecycle"],
+            Self::Balanced => &["rtk", "safe", "thin", "balanced"],
             Self::Aggressive => &["rtk", "safe", "aggressive"],
             Self::Ultra => &["rtk", "safe", "caveman", "ultra"],
         }

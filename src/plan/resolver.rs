@@ -43,12 +43,12 @@ impl Snapshot {
         options.extend(step.config.clone());
         let intensity = step.intensity.or(toggle.and_then(|toggle| toggle.intensity));
         let setup = Setup {
-            config: &self.config,
+            config: self.config.sections(),
             resources: &self.resources,
             intensity,
             options: &options,
             language_packs,
-            model,
+            vision: super::has_vision(&self.config.models, model),
         };
         self.registry.install(&step.engine, &setup, stack)
     }
@@ -99,7 +99,7 @@ impl PlanResolver {
     /// A step that names no known engine is skipped, with a warning in each request's stats;
     /// [`check`](Self::check) finds it up front.
     pub fn with_environment(config: Config, registry: Registry, environment: Environment) -> Self {
-        crate::engine::prewarm(&config);
+        config.prewarm();
         let snapshot = Snapshot {
             config: Arc::new(config),
             resources: Resources::new(environment),
@@ -157,7 +157,7 @@ impl PlanResolver {
         let mut config = Config::clone(&self.config());
         change(&mut config)?;
         self.current.store(Arc::new(self.successor(config)?));
-        crate::engine::prewarm(&self.config());
+        self.config().prewarm();
         Ok(())
     }
 

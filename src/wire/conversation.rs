@@ -29,6 +29,8 @@ pub(crate) struct Conversation {
     by_name: HashMap<Box<str>, VecDeque<Arc<Call>>>,
     /// The model's latest text, if it may hold a command.
     reply: String,
+    /// The agent has answered a command that stood in the model's text.
+    runs_fences: bool,
     last_role: Option<Role>,
 }
 
@@ -105,10 +107,13 @@ impl Conversation {
                 .take()
                 .or_else(|| block::call_in_text(&text, &self.reply).map(|call| self.numbered(call)));
             if let Some(call) = call {
+                self.runs_fences |= !std::mem::take(&mut self.reply).is_empty() && call.name() == "bash";
                 // Cline may put the header in a part of its own, with the output in the next.
                 *announced = text.ends_with("] Result:").then(|| call.clone());
                 return output(role, text, Some(call), false);
             }
+            // A model that counts its calls back counts one that the agent refused, too.
+            self.calls += usize::from(self.runs_fences && !std::mem::take(&mut self.reply).is_empty());
         }
         Decoded { tokens: count_tokens(&text), block: Block::prose(role, text), nesting: None }
     }

@@ -33,7 +33,7 @@ impl Envelope {
             _ if dialect.system.contains(&key) => {
                 let mut parts = Parts::new(Role::System);
                 (dialect.read_system)(value, &mut parts);
-                self.system = Some(Item { span, role: Role::System, parts: parts.parts });
+                self.system = Some(Item { span, role: Role::System, parts: parts.parts.into() });
             }
             "model" if value.is_string() => self.model = Some(value.word().replace("\\/", "/")),
             "tools" => self.tools = span,

@@ -7,12 +7,15 @@ use super::json::{self, Span, Tape, Unreadable};
 use super::{Dialect, Format, Part, Parts};
 use crate::block::Role;
 
+/// Each message, text, call and result costs some hundred bytes, so this bounds their memory.
+const MAX_PARTS: usize = 200_000;
+
 /// One element of the history.
 #[derive(Clone, Debug)]
 pub(crate) struct Item {
     pub(crate) span: Span,
     pub(crate) role: Role,
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Box<[Part]>,
 }
 
 impl Item {
@@ -45,6 +48,8 @@ pub(crate) struct Reader<'a> {
     tape: Tape,
     envelope: Envelope,
     opening: Vec<Item>,
+    /// The parts of all items so far. An item without any counts as one.
+    parts: usize,
     at: usize,
     /// Where each open object starts.
     objects: Vec<usize>,
@@ -66,6 +71,7 @@ impl<'a> Reader<'a> {
             tape: Tape::default(),
             envelope: Envelope::default(),
             opening: Vec::new(),
+            parts: 0,
             at: start + 1,
             objects: vec![start],
             in_history: false,
@@ -103,7 +109,7 @@ impl<'a> Reader<'a> {
                 {
                     let span = self.at..self.at + old.span.len();
                     self.at = span.end;
-                    Item { span, ..old }
+                    self.admit(Item { span, ..old })?
                 }
                 old => {
                     let item = self.read_item()?;
@@ -151,7 +157,12 @@ impl<'a> Reader<'a> {
         (self.dialect.read_item)(value, &mut parts);
         let span = self.at..self.at + value.span().end;
         self.at = span.end;
-        Ok(Item { span, role: parts.role, parts: parts.parts })
+        self.admit(Item { span, role: parts.role, parts: parts.parts.into() })
+    }
+
+    fn admit(&mut self, item: Item) -> Result<Item, Unreadable> {
+        self.parts += item.parts.len().max(1);
+        if self.parts > MAX_PARTS { Err(Unreadable::Length(MAX_PARTS)) } else { Ok(item) }
     }
 
     /// Reads members until the history opens or the request ends.

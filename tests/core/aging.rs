@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use tower_terse::engine::aging::{MARK, Thresholds};
 use tower_terse::{Format, HistoryKept, Mode, Request, apply_aging};
 
+use crate::support::expand::numbered_lines;
 use crate::support::generate::{FAILURE, read, test_run};
 use crate::support::read::{as_cached, calls, history, tokens};
 use crate::support::write::{Exchange, TASK, Turn, request};
@@ -174,4 +175,32 @@ fn aggressive_keeps_within_the_models_window() {
     let body = request(Format::Chat, &reads(0..12));
     assert!(tokens(&send(&in_mode(Mode::Aggressive), Format::Chat, &body).0) > 10_000);
     assert!(tokens(&send(&compressor, Format::Chat, &body).0) < 9_000);
+}
+
+#[test]
+fn balanced_ages_old_output_and_keeps_every_line_of_old_files() {
+    let search = |n: usize| {
+        let hits = (0..60).map(|line| format!("src/zone_{line}.rs:{n}:let fee_{line} = rate({n});\n"));
+        Exchange::shell(&format!("rg -n fee_{n}"), hits.collect::<String>()).into()
+    };
+    let turns: Vec<Turn> = reads(0..1).into_iter().chain((1..60).map(search)).collect();
+    for format in FORMATS {
+        let (body, stats) = send(&in_mode(Mode::Balanced), format, &request(format, &turns));
+        let first = calls(&body)[0].result();
+        assert!(stats.aging_steps > 0 && !body.to_string().contains("rate(2);"), "{format:?}");
+        assert_eq!(
+            numbered_lines(&first)[..96],
+            numbered_lines(&calls(&request(format, &turns))[0].result())[..96]
+        );
+    }
+}
+
+#[test]
+fn a_reply_without_content_is_a_turn_like_any_other() {
+    let output = json!({"role": "tool", "content": test_run(80, true).result});
+    let body = json!({"messages": [{"role": "assistant"}, output]});
+    for paced in [false, true] {
+        let compressor = with_settings(json!({"defaultMode": "aggressive", "aggressive": {"paced": paced}}));
+        assert_eq!(send(&compressor, Format::Chat, &body).1.reason, None);
+    }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tower_terse::{Format, Mode, Reason};
 
-use crate::support::generate::{read, test_run};
+use crate::support::generate::{read, source, test_run};
 use crate::support::read::calls;
 use crate::support::write::{Exchange, request};
 use crate::support::{in_mode, send};
@@ -63,7 +63,7 @@ fn output_is_found_in_shell_items_nested_json_and_user_messages() {
         &input[3]["output"][0]["stderr"],
         &input[5]["content"],
     ] {
-        assert!(text.as_str().unwrap().contains("0 passing-test lines omitted]"), "{text}");
+        assert!(text.as_str().unwrap().contains("0 scattered passing-test lines omitted]"), "{text}");
     }
     assert!(input[5]["content"].as_str().unwrap().ends_with("\n</output>"));
 }
@@ -141,4 +141,49 @@ fn an_unreadable_body_goes_on_byte_for_byte() {
         );
         assert_eq!(compressed.body, body);
     }
+}
+
+#[test]
+fn input_past_a_limit_goes_on_untouched_and_the_stats_name_the_limit() {
+    let noisy = json!({"role": "tool", "content": test_run(80, true).result});
+    let many_values = json!({"role": "user", "content": "a", "extra": vec![0; 1 << 21]});
+    for (rest, limit) in
+        [(vec![json!({}); 200_000], "200000 messages"), (vec![many_values], "2097152 values")]
+    {
+        let body = json!({"messages": ([vec![noisy.clone()], rest].concat())}).to_string();
+        let compressed = in_mode(Mode::Safe).compress("/v1/chat/completions", body.clone());
+        assert!(matches!(&compressed.stats.reason, Some(Reason::Unreadable(cause)) if cause.contains(limit)));
+        assert_eq!(compressed.body, body);
+    }
+    let body = request(Format::Chat, &[Exchange::shell("yes", "y\n".repeat(1_500_000)).into()]);
+    let (after, stats) = send(&in_mode(Mode::Safe), Format::Chat, &body);
+    assert!(after == body && stats.validation_warnings[0].contains("1500000 lines"));
+}
+
+#[test]
+fn a_command_that_the_agent_refused_counts_as_a_call() {
+    let says = |role, text: &str| json!({"role": role, "content": text});
+    let asks = |command: &str| says("assistant", &format!("```bash\n{command}\n```"));
+    let answer = says(
+        "user",
+        &format!("<returncode>0</returncode>\n<output>\n{}\n</output>", source(0, 0).join("\n")),
+    );
+    let refusal = says("user", "Please give exactly one action.");
+    let body =
+        json!({"messages": [asks("cat a.rs"), answer, asks("ls"), refusal, asks("cat ./a.rs"), answer]});
+    let last = &sent("/v1/chat/completions", &body)["messages"][5]["content"];
+    assert!(last.as_str().unwrap().contains("same as in cat a.rs, 2 calls back]"), "{last}");
+}
+
+#[test]
+fn a_reference_never_hides_the_heading_of_lines_that_follow_it() {
+    let log = |last: usize| {
+        let opening = (0..6).map(|n| format!("{n} workers have joined the queue of the order service\n"));
+        let lines = (0..9).map(|n| format!("api-server-1 | orders.worker: took {} jobs\n", n * last));
+        opening.chain(lines).collect::<String>()
+    };
+    let turns = [1, 2].map(|run| Exchange::shell(&format!("./run {run}"), log(run)).into());
+    let second =
+        calls(&send(&in_mode(Mode::Safe), Format::Chat, &request(Format::Chat, &turns)).0)[1].result();
+    assert!(second.contains("1 call back]\n[next 9 lines each start with"), "{second}");
 }

@@ -17,7 +17,7 @@ fn each_mode_and_format(mut check: impl FnMut(Mode, Format)) {
 }
 
 fn ages(mode: Mode) -> bool {
-    matches!(mode, Mode::Stacked | Mode::Aggressive | Mode::Ultra)
+    matches!(mode, Mode::Stacked | Mode::Balanced | Mode::Aggressive | Mode::Ultra)
 }
 
 /// Each call that is still there, as it came and as it is sent.
@@ -92,7 +92,7 @@ proptest! {
             assert_eq!(history(&after)[0], history(&before)[0]);
             let (asked, sent) = (calls(&before), calls(&after));
             assert!(pairs(&asked, &sent).iter().all(|(_, sent)| sent.results.is_some()));
-            assert!(sent.len() == asked.len() || matches!(mode, Mode::Aggressive | Mode::Ultra));
+            assert!(sent.len() == asked.len() || matches!(mode, Mode::Balanced | Mode::Aggressive | Mode::Ultra));
             let (mut original, mut texts) = (Vec::new(), Vec::new());
             strings(&before, "", &mut original);
             strings(&after, "", &mut texts);

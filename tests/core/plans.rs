@@ -164,20 +164,3 @@ fn one_engines_settings_can_be_swapped() {
     let rtk = &resolver.config().rtk_config;
     assert_eq!((rtk.intensity, rtk.max_lines_per_result), (RtkIntensity::Aggressive, 50));
 }
-
-#[test]
-fn the_manuals_settings_load() {
-    let examples: Vec<&str> =
-        concat!(include_str!("../../docs/settings.md"), include_str!("../../docs/benchmarks.md"))
-            .split("```json")
-            .skip(1)
-            .collect();
-    assert_eq!(examples.len(), 3);
-    for example in examples {
-        let loaded = Config::from_json(example.split("```").next().unwrap()).unwrap();
-        assert_eq!(
-            (PlanResolver::new(Config::default()).check(&loaded.config), loaded.ignored),
-            (Ok(()), vec![])
-        );
-    }
-}

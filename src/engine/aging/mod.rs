@@ -14,7 +14,7 @@ pub(crate) use usage::{Usage, is_instruction, is_users_answer};
 
 use super::caveman::Prose;
 use super::words::Pruner;
-use super::{Level, Setup, Stack, marker, overlay};
+use super::{Level, Sections, Setup, Stack, marker, overlay};
 use crate::block::{Block, Kind, Prints, Role};
 
 /// How an aged text starts. Such a text is never aged again.
@@ -72,6 +72,7 @@ pub(crate) struct Standing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reach {
     Superseded,
+    Balanced,
     Aggressive,
     Ultra,
 }
@@ -84,18 +85,28 @@ pub(crate) struct Aging {
 }
 
 pub(super) fn install_spent(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    install(Reach::Superseded, overlay(&setup.config.aggressive, setup.options)?, setup, stack)
+    install(Reach::Superseded, overlay(setup.config.aggressive, setup.options)?, setup, stack)
+}
+
+/// What models quote long after is nearly all file text. With that kept, the rest can go sooner.
+pub(super) fn install_balanced(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
+    let mut config = setup.config.aggressive.clone();
+    config.tool_strategies.file_content = false;
+    for turns in [&mut config.thresholds.moderate, &mut config.thresholds.full_summary] {
+        *turns = (*turns * 3).div_ceil(5);
+    }
+    install(Reach::Balanced, overlay(&config, setup.options)?, setup, stack)
 }
 
 pub(super) fn install_aggressive(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    install(Reach::Aggressive, overlay(&setup.config.aggressive, setup.options)?, setup, stack)
+    install(Reach::Aggressive, overlay(setup.config.aggressive, setup.options)?, setup, stack)
 }
 
 pub(super) fn install_ultra(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    let mut config = setup.config.clone();
-    config.ultra = overlay(&config.ultra, setup.options)?;
-    config.ultra.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
-    install(Reach::Ultra, config.aggressive.clone(), &Setup { config: &config, ..*setup }, stack)
+    let ultra = overlay(setup.config.ultra, setup.options)?;
+    ultra.check().map_err(|(field, cause)| format!("{field}: {cause}"))?;
+    let setup = Setup { config: Sections { ultra: &ultra, ..setup.config }, ..*setup };
+    install(Reach::Ultra, setup.config.aggressive.clone(), &setup, stack)
 }
 
 /// Of several aging engines in one pipeline, the hardest does the work of all.
@@ -117,6 +128,7 @@ impl Aging {
     pub(crate) fn id(&self) -> &'static str {
         match self.reach {
             Reach::Superseded => "read-lifecycle",
+            Reach::Balanced => "balanced",
             Reach::Aggressive => "aggressive",
             Reach::Ultra => "ultra",
         }

@@ -1,5 +1,7 @@
 //! What a line of output is good for, told from its shape.
 
+use std::sync::LazyLock;
+
 const MODIFIERS: [&str; 14] = [
     "pub",
     "pub(crate)",
@@ -60,11 +62,14 @@ pub(super) fn is_fence(line: &str) -> bool {
 
 /// The paths and identifiers in a line: names that a model could not guess.
 pub(super) fn names(line: &str) -> impl Iterator<Item = &str> {
-    let in_name =
-        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'\\' | b'-');
+    // A table, since the kind of the next byte is too hard to predict for branches.
+    static IN_NAME: LazyLock<[bool; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| (byte as u8).is_ascii_alphanumeric() || b"_./\\-".contains(&(byte as u8)))
+    });
+    let in_name = &*IN_NAME;
     let is_telling = |pair: &[u8]| matches!(pair, [b'_' | b'.' | b'/', b'a'..=b'z' | b'A'..=b'Z'] | [b'a'..=b'z', b'A'..=b'Z']);
     let mut start = 0;
-    line.as_bytes().split(move |byte| !in_name(byte)).filter_map(move |word| {
+    line.as_bytes().split(move |byte| !in_name[usize::from(*byte)]).filter_map(move |word| {
         let span = start..start + word.len();
         start = span.end + 1;
         (word.len() >= 8 && word.windows(2).any(is_telling)).then(|| line[span].trim_matches(['.', '-']))

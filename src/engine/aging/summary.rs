@@ -5,9 +5,9 @@ use hashbrown::HashSet;
 use super::Tier;
 use super::shape::{is_comment, is_declaration, is_fence, is_path, names};
 use crate::block::{Block, Prints};
+use crate::engine::alarm::may_be_trouble;
 use crate::engine::gutter::Gutter;
 use crate::engine::lines::{bare, split as split_lines};
-use crate::engine::marker::is_alarming;
 use crate::engine::references::describe;
 
 /// Longer lines are data, not something to read in a summary.
@@ -37,7 +37,7 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
             && !is_fence(line)
             && !line.trim().is_empty()
             && !is_heading_of_run(line)
-            && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && is_alarming(line))
+            && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && may_be_trouble(line))
     });
     let omitted = kept.iter().filter(|keep| !**keep).count();
     if omitted == 0 {
@@ -53,14 +53,14 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
     let mut gap = false;
     for (line, keep) in lines.iter().zip(kept) {
         // Numbers show the gaps by themselves.
-        if keep && gap && block.prints() != Prints::File && gutter.split(line).is_none() {
+        if keep && gap && gutter.split(line).is_none() {
             out.push_str("\n…");
         }
         if keep {
             out.push('\n');
             out.push_str(line);
         }
-        gap = !keep;
+        gap = !keep && (gap || !line.trim().is_empty());
     }
     Some(out)
 }
@@ -72,6 +72,9 @@ fn is_heading_of_run(line: &str) -> bool {
 
 /// Marks up to `limit` lines that each bring a name which no marked line has.
 fn keep_novel(lines: &[&str], kept: &mut [bool], limit: usize, wanted: impl Fn(&str, &str) -> bool) {
+    if limit == 0 {
+        return;
+    }
     let mut known: HashSet<&str> =
         lines.iter().zip(&*kept).filter(|(_, keep)| **keep).flat_map(|(line, _)| names(line)).collect();
     let candidates = lines.iter().zip(kept).filter(|(line, keep)| !**keep && line.len() <= MAX_LINE_BYTES);
@@ -92,7 +95,7 @@ fn keep_novel(lines: &[&str], kept: &mut [bool], limit: usize, wanted: impl Fn(&
 fn report(lines: &[&str], head: usize, tail: usize, errors: usize, paths: usize) -> Vec<bool> {
     let mut kept: Vec<bool> = (0..lines.len()).map(|at| at < head || at + tail >= lines.len()).collect();
     let mut seen = HashSet::new();
-    let alarming = lines.iter().enumerate().filter(|(_, line)| is_alarming(line) && seen.insert(**line));
+    let alarming = lines.iter().enumerate().filter(|(_, line)| may_be_trouble(line) && seen.insert(**line));
     alarming.take(errors).for_each(|(at, _)| kept[at] = true);
     keep_novel(lines, &mut kept, paths, |_, name| is_path(name));
     kept
@@ -105,6 +108,10 @@ fn outline(lines: &[&str], gutter: Gutter) -> Vec<bool> {
     let mut kept: Vec<bool> = texts.iter().map(|text| is_declaration(text)).collect();
     kept.iter_mut().filter(|keep| **keep).skip(MAX_DECLARATIONS).for_each(|keep| *keep = false);
     keep_novel(&texts, &mut kept, lines.len() / 10, |line, _| !is_comment(line));
+    // A tool's closing note says that the file goes on.
+    if let (Some(keep), Some(last)) = (kept.last_mut(), lines.last()) {
+        *keep |= last.starts_with(['[', '(']) && last.contains("lines");
+    }
     kept
 }
 
@@ -125,7 +132,7 @@ fn hits(lines: &[&str], gutter: Gutter, brief: bool) -> Vec<bool> {
     let mut allowance = if brief { 0 } else { 2 };
     for (line, keep) in lines.iter().zip(&mut kept) {
         match gutter.split(line) {
-            Some(hit) if hit.separator.starts_with(':') && allowance > 0 => {
+            Some(hit) if !hit.separator.starts_with('-') && allowance > 0 => {
                 (*keep, allowance) = (true, allowance - 1)
             }
             None if *line != "--" => allowance = if *keep { each } else { 0 },

@@ -48,7 +48,7 @@ struct Caveman {
 }
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    let mut config = overlay(&setup.config.caveman_config, setup.options)?;
+    let mut config = overlay(setup.config.caveman, setup.options)?;
     config.intensity = setup.intensity.map_or(config.intensity, Into::into);
     config.check_limits().map_err(|(field, cause)| format!("{field}: {cause}"))?;
     let (cache, environment) = (&setup.resources.caveman, &setup.resources.environment);
@@ -92,7 +92,14 @@ impl<'a> Setup<'a> {
     pub(super) fn of(config: &'a crate::Config, resources: &'a super::Resources) -> Self {
         static NO_OPTIONS: std::sync::LazyLock<serde_json::Map<String, serde_json::Value>> =
             std::sync::LazyLock::new(serde_json::Map::new);
-        Self { config, resources, intensity: None, options: &NO_OPTIONS, language_packs: &[], model: "" }
+        Self {
+            config: config.sections(),
+            resources,
+            intensity: None,
+            options: &NO_OPTIONS,
+            language_packs: &[],
+            vision: true,
+        }
     }
 }
 

@@ -64,14 +64,12 @@ impl<T: Clone> Phrases<T> {
         text.char_indices()
             .scan(0, |node, (at, c)| {
                 *node = *self.edges.get(&(*node, fold(c)))?;
-                Some((at + c.len_utf8(), c, &self.values[*node as usize]))
+                Some((at + c.len_utf8(), c, *node))
             })
-            .filter(|&(end, last, values)| {
-                let mid_word =
-                    || last != '\'' && last != '’' && joins(last) && text[end..].starts_with(joins);
-                !values.is_empty() && !mid_word()
+            .filter(|&(end, last, _)| {
+                matches!(last, '\'' | '’') || !joins(last) || !text[end..].starts_with(joins)
             })
-            .flat_map(|(end, _, values)| values.iter().map(move |value| (end, value)))
+            .flat_map(|(end, _, node)| self.values[node as usize].iter().map(move |value| (end, value)))
     }
 }
 

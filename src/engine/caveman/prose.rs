@@ -31,7 +31,7 @@ pub(super) struct Shortened {
 impl Prose {
     /// With the settings in `cavemanConfig`, at another level.
     pub(in crate::engine) fn new(setup: &Setup<'_>, level: Level) -> Result<Self, String> {
-        Ok(Self { level, ..Self::with_config(setup, &setup.config.caveman_config)? })
+        Ok(Self { level, ..Self::with_config(setup, setup.config.caveman)? })
     }
 
     pub(super) fn with_config(setup: &Setup<'_>, config: &CavemanConfig) -> Result<Self, String> {

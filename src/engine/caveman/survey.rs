@@ -54,7 +54,7 @@ pub(in crate::engine) struct Surveyor {
 impl Surveyor {
     pub(in crate::engine) fn new(setup: &Setup<'_>, config: &CavemanConfig) -> Result<Self, String> {
         let cache = &setup.resources.caveman;
-        let languages = &setup.config.language_config;
+        let languages = setup.config.languages;
         Ok(Self {
             imported: cache.imported(&setup.resources.environment).clone(),
             languages: languages.enabled.then(|| languages.clone()),

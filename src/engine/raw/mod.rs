@@ -34,7 +34,8 @@ use std::sync::Arc;
 pub use files::FileStore;
 use sha2::{Digest, Sha256};
 
-use super::rtk::{self, Retention};
+use super::alarm;
+use super::rtk::Retention;
 use super::{Edit, Environment, RawOutputPointer};
 use crate::block::{Block, Kind};
 
@@ -75,7 +76,7 @@ impl Keeper {
     /// Stores `block` if `edit` leaves some of it out, and points the edit at the copy.
     pub(super) fn keep(&self, block: &Block, mut edit: Edit) -> Edit {
         let wanted =
-            || self.retention == Retention::Always || block.failed() || rtk::tells_of_failure(block.text());
+            || self.retention == Retention::Always || block.failed() || alarm::tells_of_failure(block.text());
         let Some(store) =
             self.store.as_ref().filter(|_| edit.lossy && block.kind() == Kind::Result && wanted())
         else {

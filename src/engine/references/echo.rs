@@ -1,49 +1,116 @@
 //! A long line that stands earlier in the same output, sent as its first words.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 
-use super::lines::Line;
 use super::{Cut, MIN_SAVED};
 use crate::count_tokens;
 
-const MARKER: &str = "[rest of line as above]";
-/// The first words run to the first space after this many bytes.
-const OPENING_BYTES: usize = 20;
-const MIN_REST_BYTES: usize = 40;
+const MARKER: &str = "[rest as above]";
+/// The first words run to a space or a colon after this many bytes.
+const OPENING_BYTES: usize = 28;
+const MIN_REST_BYTES: usize = 48;
+/// With more lines that start alike, a reader would have to compare too much.
+const MAX_ALIKE: usize = 8;
+/// A line break within a JSON string.
+const ESCAPED_BREAK: &str = "\\n";
+/// A diff's lines stay whole, and a sign alone does not tell two lines apart.
+const DIFF_SIGNS: [char; 2] = ['+', '-'];
 
 pub(super) struct Echoes<'a> {
     block: usize,
     whole: &'a str,
-    /// The one text that each opening has started so far.
-    openings: HashMap<&'a str, Option<u32>>,
+    /// The distinct lines so far, by their first bytes.
+    alike: HashMap<&'a [u8; OPENING_BYTES], Vec<&'a str>>,
 }
 
 impl<'a> Echoes<'a> {
     pub(super) fn new(block: usize, whole: &'a str) -> Self {
-        Self { block, whole, openings: HashMap::new() }
+        Self { block, whole, alike: HashMap::new() }
     }
 
-    /// Call it for each line that no run covers, in order.
-    pub(super) fn cut(&mut self, line: &Line, text: u32) -> Option<Cut> {
-        let end = line.text.end as usize;
-        let words = self.whole[line.text.start as usize..end].trim_start();
-        let length = OPENING_BYTES + memchr::memchr2(b' ', b':', words.as_bytes().get(OPENING_BYTES..)?)? + 1;
-        let (opening, rest) = words.split_at(length);
-        match self.openings.try_insert(opening, Some(text)) {
-            Err(mut known) if *known.entry.get() != Some(text) => _ = known.entry.insert(None),
-            Err(_) if rest.len() >= MIN_REST_BYTES => {
-                let saved = count_tokens(rest)
-                    .checked_sub(count_tokens(MARKER))
-                    .filter(|&saved| saved >= MIN_SAVED)?;
-                return Some(Cut {
-                    span: end - rest.len()..end,
-                    marker: MARKER.into(),
-                    saved,
-                    lender: self.block,
-                });
-            }
-            _ => {}
+    /// Takes in the next line that is sent, and adds the cuts of its repeated parts.
+    pub(super) fn cut(&mut self, line: Range<usize>, cuts: &mut Vec<Cut>) {
+        let (text, mut start) = (&self.whole[line.clone()], line.start);
+        if !text.contains(ESCAPED_BREAK) {
+            return cuts.extend(self.echo(line));
         }
-        None
+        for piece in text.split(ESCAPED_BREAK) {
+            let end = start + piece.len();
+            // A cut must leave the ends of the string, and so the JSON around it, whole.
+            let within_string = end < line.end && piece.matches('"').count() == piece.matches("\\\"").count();
+            let may_cut = within_string && !piece.ends_with('\\') && !piece.starts_with(DIFF_SIGNS);
+            cuts.extend(self.echo(start..end).filter(|_| may_cut));
+            start = end + ESCAPED_BREAK.len();
+        }
+    }
+
+    /// Takes in a line that must stay whole.
+    pub(super) fn keep(&mut self, line: Range<usize>) {
+        self.cut(line, &mut Vec::new());
+    }
+
+    fn echo(&mut self, line: Range<usize>) -> Option<Cut> {
+        let words = self.whole[line.clone()].trim_start_matches(DIFF_SIGNS).trim_start();
+        let alike = self.alike.entry(words.as_bytes().first_chunk()?).or_default();
+        if alike.len() > MAX_ALIKE {
+            return None;
+        } else if !alike.contains(&words) {
+            alike.push(words);
+            return None;
+        }
+        // The opening goes on until it has parted from every other line.
+        let common = |other: &&str| other.bytes().zip(words.bytes()).take_while(|(a, b)| a == b).count();
+        let parted =
+            alike.iter().filter(|other| **other != words).map(common).fold(OPENING_BYTES, usize::max);
+        let rest = &words[parted + memchr::memchr2(b' ', b':', words.as_bytes().get(parted..)?)? + 1..];
+        let saved = (rest.len() >= MIN_REST_BYTES)
+            .then(|| count_tokens(rest).saturating_sub(count_tokens(MARKER)))?;
+        (saved >= MIN_SAVED).then(|| Cut {
+            span: line.end - rest.len()..line.end,
+            marker: MARKER.into(),
+            saved,
+            lender: self.block,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REST: &str = "maps to the `owner` and `repo` path parameters of the REST API, as its manual says";
+
+    fn echoed(text: &str) -> String {
+        let (mut echoes, mut cuts, mut start) = (Echoes::new(0, text), Vec::new(), 0);
+        for line in text.split('\n') {
+            echoes.cut(start..start + line.len(), &mut cuts);
+            start += line.len() + 1;
+        }
+        let mut out = text.to_owned();
+        cuts.iter().rev().for_each(|cut| out.replace_range(cut.span.clone(), &cut.marker));
+        out
+    }
+
+    #[test]
+    fn the_opening_tells_the_line_from_all_others() {
+        let [a, b] =
+            ["source", "target"].map(|side| format!("the name of the repository at the {side} {REST}"));
+        assert_eq!(
+            echoed(&format!("{a}\n{b}\n{a}")),
+            format!("{a}\n{b}\nthe name of the repository at the source {MARKER}")
+        );
+    }
+
+    #[test]
+    fn lines_within_json_strings_are_cut_and_the_json_stays_valid() {
+        let line = format!("// the full name of the repository {REST}");
+        let rows = serde_json::json!([format!("a\n{line}\n{line}\nb"), format!("c\n{line}\n{line}")]);
+        let short = format!("// the full name of the repository {MARKER}");
+        assert_eq!(
+            echoed(&rows.to_string()),
+            serde_json::json!([format!("a\n{line}\n{short}\nb"), format!("c\n{short}\n{line}")]).to_string()
+        );
     }
 }

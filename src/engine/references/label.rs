@@ -1,29 +1,52 @@
 //! How a reference names a call.
 
-use crate::block::{Call, Prints};
+use crate::block::{Call, Prints, Program};
 
 const MAX_CHARS: usize = 48;
 
 /// A few words that remind the model of a call: `Read main.rs`, `git diff`, `sed main.rs`.
 pub(crate) fn describe(call: &Call) -> String {
-    let file_name =
-        |path: &str| path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or("").to_owned();
     let programs = call.command().map_or(&[][..], |command| command.programs());
-    let (name, subject) = match programs.iter().rev().max_by_key(|program| program.prints()) {
-        Some(program) if program.prints() >= Prints::Hits && program.name() != "git" => {
-            (program.name(), program.operands().last().map(file_name))
-        }
-        Some(program) => (program.name(), program.operands().next().map(file_name)),
-        None => (call.name(), call.path().map(file_name)),
+    let mut labels = programs.iter().filter(|program| program.speaks()).map(of_program);
+    let (name, subject) = match labels.next() {
+        Some(first) if labels.all(|other| other == first) => first,
+        // Naming one of several programs would claim that the lines are its output.
+        _ => (call.name(), call.path().map(file_name)),
     };
-    let plain = |word: &str| {
-        !word.is_empty()
-            && word.len() <= MAX_CHARS
-            && word.chars().all(|c| c.is_alphanumeric() || "._-+@".contains(c))
-    };
-    match subject.filter(|subject| plain(subject)) {
-        _ if !plain(name) => "call".to_owned(),
+    match subject.filter(|subject| is_plain(subject)) {
+        _ if !is_plain(name) => "call".to_owned(),
         Some(subject) => format!("{name} {subject}"),
         None => name.to_owned(),
+    }
+}
+
+fn of_program(program: &Program) -> (&str, Option<&str>) {
+    let names_file = program.prints() >= Prints::Hits && program.name() != "git" && !program.is_picked_from();
+    let subject = if names_file { program.operands().last() } else { program.operands().next() };
+    (program.name(), subject.map(file_name))
+}
+
+fn file_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or("")
+}
+
+fn is_plain(word: &str) -> bool {
+    (1..=MAX_CHARS).contains(&word.len()) && word.chars().all(|c| c.is_alphanumeric() || "._-+@".contains(c))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_is_named_by_its_tool_unless_its_programs_agree() {
+        for (command, label) in [
+            ("cd app && git diff", "git diff"),
+            ("sed -n 1,9p src/a.rs; echo; sed -n 40,60p src/a.rs", "sed a.rs"),
+            ("sed -n 1,9p a.rs; sed -n 1,9p b.rs", "bash"),
+            ("mise run build && git diff", "bash"),
+        ] {
+            assert_eq!(describe(&Call::shell(command)), label);
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Splits a block into lines that can be compared whichever tool printed them.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use crate::engine::gutter::{Gutter, SPARSE_HEADING};
+use crate::engine::affixes::lines_under_heading;
+use crate::engine::gutter::{Gutter, sparse_numbers};
 
 /// What a tool put before a line's own text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,25 +22,40 @@ pub(super) struct Line {
     /// The line's own text, up to its line feed.
     pub(super) text: Range<u32>,
     pub(super) margin: Margin,
+    /// For a heading, how many of the next lines it speaks of.
+    pub(super) governs: u32,
+}
+
+impl Line {
+    pub(super) fn span(&self) -> Range<usize> {
+        self.text.start as usize..self.text.end as usize
+    }
 }
 
 pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Iterator<Item = Line> {
     let (mut start, end) = (span.start, span.end);
     let unterminated =
         (!whole[span.clone()].is_empty() && !whole[span.clone()].ends_with('\n')).then_some(end);
-    let (mut in_hunk, mut previous) = (false, 0);
-    let sparse = whole[span.clone()].lines().next().is_some_and(|first| first.ends_with(SPARSE_HEADING));
+    let (mut in_hunk, mut sparse) = (false, None::<RangeInclusive<u32>>);
     memchr::memchr_iter(b'\n', &whole.as_bytes()[span.clone()])
         .map(move |at| span.start + at)
         .chain(unterminated)
         .map(move |end| {
             let line = &whole[start..end];
-            let (mut margin, mut length) = (Margin::default(), line.len());
-            match line.as_bytes().first() {
-                Some(b'\t') if sparse && previous > 0 => {
-                    (margin.number, margin.separator, length) = (previous + 1, b'\t', length - 1)
+            let (mut margin, mut length, mut governs) = (Margin::default(), line.len(), 0);
+            match (sparse.as_mut().and_then(Iterator::next), line.as_bytes().first()) {
+                (Some(number), _) => {
+                    (margin.number, margin.separator) = (number, b'\t');
+                    length = gutter.split(line).map_or(length, |numbered| numbered.text.len());
                 }
-                Some(&sign @ (b'+' | b'-' | b' ')) if in_hunk => (margin.sign, length) = (sign, length - 1),
+                (_, Some(b'[')) => {
+                    (in_hunk, sparse) = (false, sparse_numbers(line));
+                    governs =
+                        sparse.clone().map(Iterator::count).or(lines_under_heading(line)).unwrap_or(0) as u32;
+                }
+                (_, Some(&sign @ (b'+' | b'-' | b' '))) if in_hunk => {
+                    (margin.sign, length) = (sign, length - 1)
+                }
                 _ => {
                     in_hunk = line.starts_with("@@")
                         || line.starts_with("*** Add File")
@@ -50,8 +66,9 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
                     }
                 }
             }
-            let found = Line { start: start as u32, text: (end - length) as u32..end as u32, margin };
-            (start, previous) = (end + 1, margin.number);
+            let found =
+                Line { start: start as u32, text: (end - length) as u32..end as u32, margin, governs };
+            start = end + 1;
             found
         })
 }

@@ -18,6 +18,7 @@ pub(crate) use label::describe;
 use lines::Line;
 
 use super::gutter::Gutter;
+use super::lines::count as count_lines;
 use crate::block::{Block, Kind};
 
 /// What a reference must save, which also covers the error of the token estimate.
@@ -41,6 +42,8 @@ struct Source {
     /// How many calls the request holds before this one.
     position: usize,
     is_input: bool,
+    /// Whether it may refer to its own lines.
+    folds: bool,
     first_entry: usize,
     /// How many lines its body has.
     lines: usize,
@@ -64,7 +67,6 @@ pub(crate) struct Linker {
     /// Sources before this one are behind a compaction.
     horizon: usize,
     compactions: Vec<(usize, usize)>,
-    lines: Vec<(Line, u32)>,
 }
 
 impl Linker {
@@ -86,9 +88,7 @@ impl Linker {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.index.bytes()
-            + self.sources.capacity() * size_of::<Source>()
-            + self.lines.capacity() * size_of::<(Line, u32)>()
+        self.index.bytes() + self.sources.capacity() * size_of::<Source>()
     }
 
     /// Indexes a block and returns its references. `blocks` gives each block as it is sent.
@@ -100,13 +100,9 @@ impl Linker {
         }
         let body = block.head().len()..whole.len() - block.tail().len();
         let gutter = if is_input { Gutter::NONE } else { Gutter::of(block) };
-        let mut lines = std::mem::take(&mut self.lines);
-        lines.clear();
-        lines.extend(
-            lines::split(whole, body.clone(), gutter)
-                .take(MAX_LINES - self.index.entries.len())
-                .map(|line| (line, 0)),
-        );
+        let room = MAX_LINES - self.index.entries.len();
+        let mut lines = Vec::with_capacity(room.min(count_lines(whole)));
+        lines.extend(lines::split(whole, body.clone(), gutter).take(room).map(|line| (line, 0)));
         let body_lines = lines.len();
         // Some clients append the same reminder to every result.
         if let Some(start) = block
@@ -123,21 +119,21 @@ impl Linker {
                 .index
                 .intern(target.block, line.text.clone(), whole.as_bytes(), &|at| blocks(at).whole());
         }
-        self.add_source(target, is_input, &lines[..body_lines]);
+        self.add_source(target, block, &lines[..body_lines]);
         let mut cuts = Vec::new();
         for (at, section) in [&lines[..body_lines], &lines[body_lines..]].into_iter().enumerate() {
             self.link_section(section, at == 0, target.may_cut && !is_input, &blocks, &mut cuts);
         }
-        self.lines = lines;
         cuts
     }
 
-    fn add_source(&mut self, target: &Target, is_input: bool, lines: &[(Line, u32)]) {
+    fn add_source(&mut self, target: &Target, block: &Block, lines: &[(Line, u32)]) {
         let numbers = lines.iter().map(|(line, _)| line.margin.number).filter(|&number| number > 0);
         let mut source = Source {
             block: target.block,
             position: target.position,
-            is_input,
+            is_input: block.kind() == Kind::Call,
+            folds: !block.is_source(),
             first_entry: self.index.entries.len(),
             lines: lines.len(),
             numbers_ascend: numbers.is_sorted_by(|a, b| a < b),
@@ -161,25 +157,30 @@ impl Linker {
         cuts: &mut Vec<Cut>,
     ) {
         let source = self.sources.len() as u32 - 1;
-        let own = self.sources[source as usize].block;
-        let mut echoes = (may_cut && !blocks(own).is_exact()).then(|| Echoes::new(own, blocks(own).whole()));
+        let Source { block: own, folds, .. } = self.sources[source as usize];
+        let mut echoes = (may_cut && folds).then(|| Echoes::new(own, blocks(own).whole()));
         let mut at = 0;
         while let Some((line, text)) = lines.get(at) {
             let Some((cut, length)) =
                 may_cut.then(|| self.best_cut(&lines[at..], is_body && at == 0, cuts, blocks)).flatten()
             else {
-                match echoes.as_mut().and_then(|echoes| echoes.cut(line, *text)) {
-                    Some(cut) => {
-                        self.index.push_gap();
-                        cuts.push(cut);
-                    }
-                    None => self.index.push(*text, line.margin, source),
+                let before = cuts.len();
+                match &mut echoes {
+                    Some(echoes) if line.margin.sign == 0 => echoes.cut(line.span(), cuts),
+                    Some(echoes) => echoes.keep(line.span()),
+                    None => {}
+                }
+                if cuts.len() > before {
+                    self.index.push_gap();
+                } else {
+                    self.index.push(*text, line.margin, source);
                 }
                 at += 1;
                 continue;
             };
             // An anchor stays, but one within the block must not hide its own first occurrence.
-            if cut.span.start > line.start as usize && cut.lender != self.sources[source as usize].block {
+            if cut.span.start > line.start as usize && cut.lender != own {
+                echoes.iter_mut().for_each(|echoes| echoes.keep(line.span()));
                 self.index.push(*text, line.margin, source);
             }
             self.index.push_gap();

@@ -33,6 +33,8 @@ impl Run {
             one_sign: true,
         };
         let (first, source_first) = (lines[0].0.margin, earlier[0].margin);
+        // A heading is replaced only with all its lines, or the others would be misread.
+        let (mut complete, mut governed) = (run, 0_u32);
         for ((line, text), entry) in lines.iter().zip(earlier) {
             if *text != entry.text {
                 break;
@@ -63,9 +65,12 @@ impl Run {
             if numbered_only && !longer.is_numbered() {
                 break;
             }
-            run = longer;
+            (run, governed) = (longer, governed.saturating_sub(1).max(line.governs));
+            if governed == 0 {
+                complete = run;
+            }
         }
-        run
+        complete
     }
 
     /// Whether line numbers alone can say which lines are meant.
@@ -100,7 +105,7 @@ impl Run {
         let count = self.length - 1;
         let mut text = format!("[next {count} {}", marker::lines(count));
         if self.counts_up {
-            _ = write!(text, " ({}-{})", first.number + 1, first.number as usize + count);
+            _ = write!(text, " (here {}-{})", first.number + 1, first.number as usize + count);
         }
         _ = write!(text, " same as in {source}{}]", self.signs(first));
         text

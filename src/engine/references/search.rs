@@ -6,14 +6,14 @@ use super::run::Run;
 use super::{Cut, Linker, MIN_SAVED, Source, describe};
 use crate::block::Block;
 use crate::count_tokens;
-use crate::engine::marker;
+use crate::engine::{fence, marker};
 
 /// How many earlier occurrences of a line are tried as the start of a run.
 const CANDIDATES: usize = 8;
 /// Shorter runs cannot pay for a marker.
 const MIN_BYTES: usize = 64;
 /// Text that a model edits from should not be broken up for a line or two.
-const MIN_SAVED_IN_EXACT_TEXT: usize = 12;
+const MIN_SAVED_IN_EXACT_TEXT: usize = 8;
 
 /// How a marker says which lines it means.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +98,7 @@ impl Linker {
         let opens =
             at_start && entry == source.first_entry && source.lines == lines.len() && !source.is_input;
         let within = source.is_of_same_text(own);
-        if !continues && !opens || source.position > own.position || within && block.is_exact() {
+        if !continues && !opens || source.position > own.position || within && !own.folds {
             return None;
         }
         let alone = !within
@@ -111,8 +111,8 @@ impl Linker {
             .into_iter()
             .flatten()
             .any(|other| self.source_of(other).is_of_same_text(source));
-        let text = &block.whole()[lines[0].0.text.start as usize..lines[0].0.text.end as usize];
-        let anchors = unique && text.len() >= 4 && !(text.starts_with('[') && text.ends_with(']'));
+        let text = &block.whole()[lines[0].0.span()];
+        let anchors = unique && is_telling(text.trim());
         let (whole, numbered) =
             (opens && alone, alone && source.numbers_ascend && entries[entry].margin.number > 0);
         // Measuring only what can be used keeps the search linear.
@@ -127,13 +127,18 @@ impl Linker {
     }
 }
 
+/// Whether a reader would take the line for a place in a text, and not for a marker or a fence.
+fn is_telling(line: &str) -> bool {
+    line.len() >= 4 && !(line.starts_with('[') && line.ends_with(']')) && fence::opener(line).is_none()
+}
+
 impl Source {
     /// The count of calls is what identifies the source; the words help to find it.
     fn name(&self, from: &Self, block: &Block) -> String {
         let call = block.call().map(describe).unwrap_or_default();
         let yours = if self.is_input { "your " } else { "" };
         match from.position - self.position {
-            0 if self.is_input => "this call".to_owned(),
+            0 if self.is_input => "this call's input".to_owned(),
             0 => "this output, above".to_owned(),
             1 => format!("{yours}{call}, 1 call back"),
             back => format!("{yours}{call}, {back} calls back"),

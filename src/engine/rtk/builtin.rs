@@ -3,7 +3,9 @@
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::util::syntax;
 
 use crate::block::Program;
 
@@ -66,8 +68,21 @@ impl Pattern {
     }
 
     pub(super) fn is_match(&self, line: &str) -> bool {
-        let compile = || RegexBuilder::new(self.source).unicode(false).build().expect("build.rs parsed it");
-        self.regex.get_or_init(compile).is_match(line.as_bytes())
+        self.regex.get_or_init(|| self.compile()).is_match(line)
+    }
+
+    /// Lines are short, so the engines that take long to build would never pay for it.
+    fn compile(&self) -> Regex {
+        let lean = Regex::config()
+            .which_captures(WhichCaptures::Implicit)
+            .auto_prefilter(false)
+            .onepass(false)
+            .dfa(false);
+        Regex::builder()
+            .configure(lean.utf8_empty(false))
+            .syntax(syntax::Config::new().unicode(false).utf8(false))
+            .build(self.source)
+            .expect("build.rs parsed it")
     }
 }
 

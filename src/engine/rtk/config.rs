@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::ImportedFilter;
 use crate::engine::{Intensity, Level, overlay};
 use crate::limits::{Checked, within};
-use crate::{Config, ConfigError};
 
 /// How much RTK leaves out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -137,17 +136,8 @@ impl RtkConfig {
         (self.enabled_filters.is_empty() || names(&self.enabled_filters)) && !names(&self.disabled_filters)
     }
 
-    /// `rtkConfig` with what `engines.rtk` sets over it.
-    pub fn in_force(config: &Config) -> Result<Self, ConfigError> {
-        let toggle = config.engines.get("rtk").cloned().unwrap_or_default();
-        config
-            .rtk_config
-            .with(&toggle.options, toggle.intensity)
-            .map_err(|cause| ConfigError::new("engines.rtk", cause))
-    }
-
     /// These settings under a step's options and intensity.
-    pub(super) fn with(
+    pub(crate) fn with(
         &self,
         options: &serde_json::Map<String, serde_json::Value>,
         intensity: Option<Intensity>,

@@ -12,7 +12,7 @@ use crate::engine::raw::Keeper;
 use crate::engine::{Edit, Engine, Input, Setup, Stack, terminal};
 
 pub(in crate::engine) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
-    let config = setup.config.rtk_config.with(setup.options, setup.intensity)?;
+    let config = setup.config.rtk.with(setup.options, setup.intensity)?;
     let environment = &setup.resources.environment;
     let catalogue = match config.custom_filters_enabled {
         true => setup.resources.filters[usize::from(config.trust_project_filters)]
@@ -80,7 +80,10 @@ impl Pass<'_> {
         match self.block.prints() {
             Prints::Log => self.log(catalogue),
             Prints::Data if !self.table() => self.fold(false),
-            _ if self.config.enable_renderers && self.config.allows("git-diff") && shows_diff(self.block) => {
+            _ if self.config.enable_renderers
+                && self.config.allows("git-diff")
+                && self.block.shows_diff() =>
+            {
                 self.draft.omit("rtk-render:gitDiff", render::git_diff);
             }
             _ => {}
@@ -194,15 +197,4 @@ impl Pass<'_> {
         }
         self.draft.reformat("rtk-code-strip", |text| fences::within(text, fences::tidy));
     }
-}
-
-/// A patch file that `cat` or `git show REV:FILE` prints is a file's text, and no diff.
-fn shows_diff(block: &Block) -> bool {
-    let program = block.command().and_then(|command| command.sole_program());
-    block.prints() == Prints::Diff
-        || program.is_some_and(|program| {
-            program.name() == "git"
-                && program.operands().next() == Some("show")
-                && !program.operands().any(|operand| operand.contains(':'))
-        })
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lines;
+use crate::engine::fence;
 use crate::engine::pattern::splice;
 
 /// A closed fence: the word after its opening marks, and where its code lies.
@@ -22,19 +23,14 @@ fn fences(text: &str) -> Vec<Fence<'_>> {
         let start = end;
         end += line.len();
         let trimmed = line.trim();
-        let Some(mark) = ['`', '~'].into_iter().find(|mark| trimmed.starts_with(*mark)) else { continue };
-        let info = trimmed.trim_start_matches(mark);
-        let marks = &trimmed[..trimmed.len() - info.len()];
-        if let Some((_, fence)) = open.take_if(|(opening, _)| marks.starts_with(*opening) && info.is_empty())
-        {
+        if let Some((_, fence)) = open.take_if(|(opening, _)| fence::closes(opening, trimmed)) {
             found.push(Fence { code: fence.code.start..start, whole: fence.whole.start..end, ..fence });
         // Compilers underline with tildes, so those open a fence only at the margin.
-        } else if open.is_none()
-            && marks.len() >= 3
-            && !info.contains(['`', '^'])
-            && (mark == '`' || line.starts_with('~'))
+        } else if let Some(marks) = fence::opener(trimmed).filter(|_| open.is_none())
+            && !trimmed.contains('^')
+            && (marks.starts_with('`') || line.starts_with('~'))
         {
-            let language = info.split_whitespace().next().unwrap_or("");
+            let language = trimmed[marks.len()..].split_whitespace().next().unwrap_or("");
             open = Some((marks, Fence { language, code: end..end, whole: start..end }));
         }
     }

@@ -1,8 +1,8 @@
 //! Folds runs of lines that differ only in numbers and ids.
 
 use super::likeness::{self, Likeness};
-use super::{alarm, lines};
 use crate::engine::marker;
+use crate::engine::{alarm, lines};
 
 /// Turns `threshold` or more similar lines in a row into the first and a count, where that is shorter.
 /// Findings and stack frames each name another place, so they stay.

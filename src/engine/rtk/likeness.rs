@@ -4,7 +4,8 @@ use hashbrown::HashMap;
 
 /// Fewer lines of one shape than this are not a crowd.
 const CROWD: usize = 5;
-/// Later words of a line are not compared, which bounds the tables.
+/// So many lines are compared with each other, and so many words of each. That bounds the tables.
+const MAX_LINES: usize = 8192;
 const MAX_COLUMNS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +22,14 @@ fn has_digit(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// Lines have one shape when they agree in their number of words and their first word without a digit.
 pub(super) fn of(lines: &[&str]) -> Vec<Likeness> {
+    // Even stretches, so that the last is not too short to hold a crowd.
+    let stretches = lines.len().div_ceil(MAX_LINES).max(1);
+    lines.chunks(lines.len().div_ceil(stretches).max(1)).flat_map(among).collect()
+}
+
+/// Lines have one shape when they agree in their number of words and their first word without a digit.
+fn among(lines: &[&str]) -> Vec<Likeness> {
     let mut shapes: HashMap<(usize, Option<&str>), usize> = HashMap::new();
     let mut sizes: Vec<usize> = Vec::new();
     let shape_of: Vec<usize> = (lines.iter().map(|line| line.split_ascii_whitespace()))

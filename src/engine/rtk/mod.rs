@@ -3,7 +3,6 @@
 //! A [`Catalogue`] holds the filters in force and tries them on a text. A [`FilterFile`] is a user's
 //! own filters, in OmniRoute's JSON or rtk's TOML. [`RtkConfig`] has the settings.
 
-mod alarm;
 mod builtin;
 mod catalogue;
 #[cfg(feature = "js")]
@@ -22,7 +21,6 @@ mod truncate;
 mod user;
 
 use super::lines;
-pub(in crate::engine) use alarm::{tells_of_failure, warns};
 pub use catalogue::{Catalogue, FilterInfo, Listing, Scope};
 pub use config::{Retention, RtkConfig, RtkIntensity};
 pub(in crate::engine) use engine::install;

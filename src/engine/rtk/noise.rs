@@ -2,14 +2,11 @@
 
 use super::builtin::{self, BuiltIn, Pattern};
 use super::{RtkConfig, lines};
-use crate::block::{Block, Prints, Program};
-use crate::engine::marker;
+use crate::block::{Block, Program};
+use crate::engine::marker::Omission;
 
 /// Up to this many passing tests are a list that someone may want to read.
 const SHORT_LIST: usize = 20;
-
-/// Programs whose line or two in a chain says nothing about the rest of the output.
-const CAPTIONS: [&str; 4] = ["echo", "printf", "pwd", "date"];
 
 /// A kind of noise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,13 +27,12 @@ impl Noise {
         }
     }
 
-    fn marker(self, count: usize) -> String {
-        let what = match self {
+    fn label(self) -> &'static str {
+        match self {
             Self::Progress => "progress",
             Self::Passing => "passing-test",
             Self::Chatter => "routine",
-        };
-        marker::omitted(count, what) + "\n"
+        }
     }
 }
 
@@ -56,7 +52,7 @@ pub(in crate::engine) struct KnownNoise {
 /// The programs that printed `block`.
 pub(super) fn speakers(block: &Block) -> impl Iterator<Item = &Program> {
     let programs = block.command().into_iter().flat_map(|command| command.programs());
-    programs.filter(|program| program.prints() != Prints::Nothing && !CAPTIONS.contains(&program.name()))
+    programs.filter(|program| program.speaks())
 }
 
 impl KnownNoise {
@@ -103,13 +99,17 @@ impl KnownNoise {
     /// Up to `short_list` passing tests stay.
     pub(super) fn drop_kinds(&self, text: &str, kinds: &[Noise], short_list: usize) -> Option<String> {
         let least = |kind| if kind == Noise::Passing { short_list + 1 } else { 1 };
-        let count = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+        let count = lines::count(text);
         let sorted = self.sort(text, kinds.iter().copied().filter(|kind| count >= least(*kind)))?;
         let mut markers = Noise::ALL.map(|kind| {
-            let lines = sorted.iter().filter(|(_, noise)| *noise == Some(kind));
-            let (count, bytes) =
-                lines.fold((0, 0), |(count, bytes), (line, _)| (count + 1, bytes + line.len()));
-            (count >= least(kind)).then(|| kind.marker(count)).filter(|marker| marker.len() < bytes)
+            let (mut omission, mut bytes) = (Omission::default(), 0);
+            for (line, noise) in &sorted {
+                omission.note(*noise == Some(kind));
+                bytes += if *noise == Some(kind) { line.len() } else { 0 };
+            }
+            (omission.count >= least(kind))
+                .then(|| omission.marker(kind.label()))
+                .filter(|marker| marker.len() < bytes)
         });
         markers.iter().flatten().next()?;
         let mut out = String::with_capacity(text.len() / 2);

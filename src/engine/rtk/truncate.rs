@@ -1,8 +1,8 @@
 //! Cuts output down to a budget, keeping what a reader would look for.
 
 use super::likeness::{self, Likeness};
-use super::{alarm, lines};
 use crate::engine::marker;
+use crate::engine::{alarm, lines};
 
 /// Over the budget of characters, a line longer than `LONG_LINE` is cut in pieces of about `PIECE` bytes.
 const LONG_LINE: usize = 1000;

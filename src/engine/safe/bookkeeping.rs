@@ -38,7 +38,8 @@ pub(super) fn trim(block: &Block) -> Option<(String, String)> {
     };
     let head: String = head.split_inclusive('\n').filter(&mut keep).collect();
     let tail = block.tail().split('\n').filter(&mut keep).collect::<Vec<_>>().join("\n");
-    (count > 1).then(|| (format!("{}\n{head}", marker::omitted(count, "metadata")), tail))
+    let what = if echo.is_some() { "command-echo and metadata" } else { "metadata" };
+    (count > 1).then(|| (format!("{}\n{head}", marker::omitted(count, what)), tail))
 }
 
 #[cfg(test)]

@@ -37,7 +37,13 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
         if at - start > 1 {
             out.extend(lines[done..start].iter().copied());
             out.extend([path, ":\n"]);
-            out.extend(lines[start..at].iter().map(|line| after_path(line, path).unwrap_or(line)));
+            let rests = lines[start..at].iter().map(|line| after_path(line, path).unwrap_or(line));
+            // A tab joins the indentation after it, but only the separators tell hits from context.
+            if rests.clone().all(|rest| split_hit(rest).is_some()) {
+                out.extend(rests.filter_map(split_hit).flat_map(|(number, text)| [number, "\t", text]));
+            } else {
+                out.extend(rests);
+            }
             // Numbered lines of another command must not read as this file's.
             if lines.get(at).is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit())) {
                 out.push('\n');
@@ -46,6 +52,12 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
         }
     }
     (done > 0).then(|| out + &lines[done..].concat())
+}
+
+/// The number and the text of `12:text`.
+fn split_hit(line: &str) -> Option<(&str, &str)> {
+    let (number, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_digit).count());
+    Some((number, rest.strip_prefix(':')?))
 }
 
 /// The path in `path:12:text`.
@@ -83,6 +95,11 @@ mod tests {
             grouped("rg -n y", text).unwrap(),
             "src/a-1.rs:\n3-  x\n4:  y\n--\n9:z\n\n7:other\nsrc/b.rs:1:w"
         );
+    }
+
+    #[test]
+    fn hits_without_context_are_numbered_like_a_read() {
+        assert_eq!(grouped("rg -n y", "a.rs:4:  y\na.rs:9:y: 2\n").unwrap(), "a.rs:\n4\t  y\n9\ty: 2\n");
     }
 
     #[test]

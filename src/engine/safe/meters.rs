@@ -1,7 +1,7 @@
 //! Frames of a progress display that was printed line by line, whichever program drew it.
 
-use crate::engine::lines::split as split_lines;
-use crate::engine::marker;
+use crate::engine::alarm;
+use crate::engine::lines::{keep_only, split as split_lines};
 
 const MIN_FRAMES: usize = 4;
 
@@ -9,20 +9,14 @@ const MIN_FRAMES: usize = 4;
 pub(super) fn drop_frames(text: &str) -> Option<String> {
     // Every bar and spinner has one of these bytes.
     memchr::memchr3(b'=', b'#', 0xe2, text.as_bytes())?;
-    let frames: Vec<bool> = split_lines(text).map(is_frame).collect();
-    let count =
-        frames.iter().filter(|frame| **frame).count().checked_sub(1).filter(|count| *count >= MIN_FRAMES)?;
-    let mut out = String::with_capacity(text.len());
-    let mut seen = 0;
-    for (line, frame) in split_lines(text).zip(frames) {
-        seen += usize::from(frame);
-        if !frame || seen > count {
-            out.push_str(line);
-        } else if seen == 1 {
-            out.extend([&marker::omitted(count, "progress"), "\n"]);
+    let mut left = split_lines(text).filter(|line| is_frame(line)).count();
+    (left > MIN_FRAMES).then_some(())?;
+    keep_only(text, "progress", |_, line| {
+        !is_frame(line) || {
+            left = left.saturating_sub(1);
+            left == 0
         }
-    }
-    Some(out)
+    })
 }
 
 fn is_frame(line: &str) -> bool {
@@ -38,7 +32,7 @@ fn is_frame(line: &str) -> bool {
                 && after.contains(['/', '%'])
         })
     };
-    (spins || has_bar()) && !marker::is_alarming(line)
+    (spins || has_bar()) && !alarm::may_be_trouble(line)
 }
 
 #[cfg(test)]

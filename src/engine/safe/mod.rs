@@ -3,13 +3,14 @@
 mod bookkeeping;
 mod escapes;
 mod hits;
+mod internals;
 pub(super) mod json;
 mod meters;
 mod numbers;
 mod paths;
-mod prefixes;
 mod spacing;
 
+use super::affixes::{Affix, factor};
 use super::edit::Draft;
 use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
 use super::{Edit, Engine, Input, Setup, Stack, terminal};
@@ -25,7 +26,7 @@ struct Safe {
 
 pub(super) fn install(setup: &Setup<'_>, stack: &mut Stack) -> Result<(), String> {
     setup.takes_no_options()?;
-    stack.push(Safe { filters: setup.config.rtk_config.clone(), after_rtk: stack.drops_noise });
+    stack.push(Safe { filters: setup.config.rtk.clone(), after_rtk: stack.drops_noise });
     stack.references = true;
     Ok(())
 }
@@ -40,7 +41,10 @@ impl Engine for Safe {
         let mut draft = Draft::new(block.text());
         match block.prints() {
             Prints::Log if is_from_a_shell(block) => self.tidy_log(input, &mut draft),
-            Prints::Data if json::is_answer(block) => _ = draft.reformat("json", json::compact),
+            Prints::Data if json::is_answer(block) => {
+                draft.reformat("json", json::compact);
+                draft.reformat("columns", |text| spacing::squeeze(text, false));
+            }
             Prints::Hits | Prints::Diff | Prints::File => tidy_exact(block, &mut draft),
             _ => {}
         }
@@ -59,6 +63,7 @@ impl Safe {
         if !input.keep_lines {
             draft.omit("known-noise", |text| (!self.after_rtk).then(|| noise.drop_from(text))?);
             draft.omit("known-noise", meters::drop_frames);
+            draft.omit("known-noise", |text| internals::drop_git_objects(input.block, text));
             draft.omit("repeated-lines", |text| fold_repeats(text, self.filters.deduplicate_threshold));
         }
         if json::is_answer(input.block) {
@@ -70,7 +75,9 @@ impl Safe {
             noise.aligned() && input.block.command().is_some_and(|command| !command.line().contains("yaml"));
         draft.reformat("columns", |text| spacing::squeeze(text, aligned));
         draft.reformat("repeated-paths", paths::shorten_repeats);
-        draft.reformat("shared-prefix", |text| prefixes::factor(text, aligned));
+        draft.reformat("shared-prefix", |text| {
+            factor(text, if aligned { Affix::Field } else { Affix::Label })
+        });
     }
 }
 
@@ -91,4 +98,7 @@ fn tidy_exact(block: &Block, draft: &mut Draft<'_>) {
     draft.reformat("line-numbers", |text| numbers::tighten(block, text));
     draft.reformat("grouped-hits", |text| hits::group(block, text));
     draft.reformat("repeated-paths", |text| paths::shorten_echo(block, text));
+    if block.is_picked_from_log() {
+        draft.reformat("shared-prefix", |text| factor(text, Affix::Label));
+    }
 }

@@ -20,8 +20,9 @@ pub(super) fn shorten_repeats(text: &str) -> Option<String> {
         let path = &text[start..end];
         let name = &path[path.rfind('/').unwrap_or(0)..];
         match known.get_mut(name) {
-            // An address is no path.
+            // Neither an address nor words joined by slashes are a path.
             _ if path.starts_with("//") || name.len() < 4 => {}
+            _ if !path.starts_with(['/', '.', '~']) && !name.contains('.') => {}
             Some(Some(first)) if *first == path && path.len() - name.len() >= MIN_FOLDER_BYTES => {
                 out.extend([&text[done..start], "…", name]);
                 done = end;
@@ -54,6 +55,14 @@ mod tests {
         assert_eq!(
             shorten_repeats(&text).unwrap(),
             format!("at {a}:1\nat (…/index.ts:2)\nat {b}:3\nat {a}:4\n")
+        );
+    }
+
+    #[test]
+    fn words_joined_by_slashes_stay() {
+        assert_eq!(
+            shorten_repeats(&"hide strategy/pass_at_k/pass_all/mean_score/confidence\n".repeat(2)),
+            None
         );
     }
 }

@@ -11,10 +11,10 @@ use std::ops::Range;
 #[cfg(feature = "slm")]
 pub use slm::{Slm, SlmError, Verdict};
 
-use super::Setup;
 use super::aging::{UltraConfig, UltraEngine};
 use super::caveman::{Rewriter, Survey, Surveyor, validate_compression};
-use crate::{Config, count_tokens};
+use super::{Sections, Setup};
+use crate::count_tokens;
 
 enum Tier {
     Heuristic,
@@ -50,9 +50,9 @@ fn unavailable(cause: impl std::fmt::Display) -> String {
     warning
 }
 
-/// Starts to load the model, if the settings ask for that. A request that needs it sooner waits.
-pub(crate) fn prewarm(config: &Config) {
-    if config.ultra_slm_prewarm && config.ultra_engine == UltraEngine::Slm {
+/// Starts to load the model, if the settings name one. A request that needs it sooner waits.
+pub(crate) fn prewarm(config: Sections<'_>) {
+    if config.ultra_engine == UltraEngine::Slm {
         let ultra = config.ultra.clone();
         std::thread::spawn(move || Tier::settle(UltraEngine::Slm, &ultra));
     }
@@ -69,7 +69,7 @@ impl Pruner {
     /// It loads nothing, since settings are checked by building their engines.
     pub(in crate::engine) fn new(setup: &Setup<'_>) -> Self {
         Self {
-            surveyor: Surveyor::new(setup, &setup.config.caveman_config).ok(),
+            surveyor: Surveyor::new(setup, setup.config.caveman).ok(),
             engine: setup.config.ultra_engine,
             config: setup.config.ultra.clone(),
         }

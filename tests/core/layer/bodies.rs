@@ -1,7 +1,8 @@
 //! Which requests are rewritten, and what happens to the others.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::Waker;
+use std::task::{Wake, Waker};
 use std::thread::{self, ThreadId};
 
 use http::HeaderMap;
@@ -19,6 +20,24 @@ fn at_once<F: Future>(future: F) -> F::Output {
         Poll::Ready(output) => output,
         Poll::Pending => panic!("not ready"),
     }
+}
+
+/// Polls with no runtime, for as long as the future asks for it.
+fn to_the_end<F: Future>(future: F) -> F::Output {
+    struct Woken(AtomicBool);
+    impl Wake for Woken {
+        fn wake(self: Arc<Self>) {
+            self.0.store(true, Ordering::Relaxed);
+        }
+    }
+    let woken = Arc::new(Woken(true.into()));
+    let (waker, mut future) = (Waker::from(woken.clone()), std::pin::pin!(future));
+    while woken.0.swap(false, Ordering::Relaxed) {
+        if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            return output;
+        }
+    }
+    panic!("it would wait for ever");
 }
 
 #[tokio::test]
@@ -153,7 +172,7 @@ fn a_body_in_many_frames_is_held_about_once() {
     drop(frames);
     let service = CompressionLayer::default().layer(service_fn(mirror));
     let counted = allocation_counter::measure(|| {
-        let response = at_once(service.oneshot(post(CHAT, &[], "").map(|_| body))).unwrap();
+        let response = to_the_end(service.oneshot(post(CHAT, &[], "").map(|_| body))).unwrap();
         assert_eq!(response.size_hint().exact(), Some(SIZE as u64));
     });
     // This allocator copies where the system's grows a buffer in place, which adds one half.

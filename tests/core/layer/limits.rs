@@ -57,6 +57,21 @@ async fn a_body_of_unknown_length_is_refused_at_the_limit() {
 }
 
 #[tokio::test]
+async fn other_work_goes_on_while_a_large_body_is_read() {
+    let layer = CompressionLayer::default();
+    let (frames, body) = fed();
+    let padded = COLOURED.to_owned() + &" ".repeat(2 << 20);
+    padded.as_bytes().chunks(64 << 10).for_each(|chunk| {
+        frames.send(Frame::data(Bytes::copy_from_slice(chunk))).unwrap();
+    });
+    drop(frames);
+    let request = post(CHAT, &[("content-length", &padded.len().to_string())], "").map(|_| body);
+    let (response, read_meanwhile) = tokio::join!(echoed(&layer, request), async { layer.bytes_in_flight() });
+    assert!((1..1 << 20).contains(&read_meanwhile), "{read_meanwhile}");
+    assert_eq!(response.body().trim_ascii_end(), PLAIN.as_bytes());
+}
+
+#[tokio::test]
 async fn a_bomb_is_refused_without_being_inflated() {
     let layer = CompressionLayer::default().max_body_bytes(4 << 20);
     let megabyte = vec![b' '; 1 << 20];

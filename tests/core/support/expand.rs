@@ -1,5 +1,6 @@
 //! Follows references and tables as a reader would, from nothing but the rewritten request.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,18 +9,17 @@ use serde_json::Value;
 use super::read::{Answered, strings};
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    let lines = r"(?:lines (?<from>\d+)-(?<to>\d+)|(?<form>next |all |)(?<count>\d+) lines?(?: \((?<next>\d+)-\d+\))?)";
-    let source =
-        r"(?<this>this call|this output, above|that call)|(?<yours>your )?[^,]+, (?<back>\d+) calls? back";
+    let lines = r"(?:lines (?<from>\d+)-(?<to>\d+)|(?<form>next |all |)(?<count>\d+) lines?(?: \(here (?<next>\d+)-\d+\))?)";
+    let source = r"(?<this>this call's input|this output, above|that call)|(?<yours>your )?[^,]+, (?<back>\d+) calls? back";
     Regex::new(&format!(r"^\[{lines} same as (?:(?<at>\d+)-\d+ )?in (?:{source})(?:, (?<signs>[a-z ]+))?\]$"))
         .unwrap()
 });
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ *(?:L|Line )?([0-9]{1,7})(\t|→|[:.-]| \|)").unwrap());
-const ECHO: &str = "[rest of line as above]";
+const ECHO: &str = "[rest as above]";
 
 pub fn is_reference(line: &str) -> bool {
-    line.starts_with('[') && MARKER.is_match(line) || line.ends_with(ECHO)
+    line.starts_with('[') && MARKER.is_match(line) || line.contains(ECHO)
 }
 
 /// The ways to read a line as number, diff sign and text.
@@ -80,6 +80,26 @@ fn source_lines(call: &Answered, input: bool) -> Vec<String> {
     call.results.iter().flatten().flat_map(|part| lines_of(part)).collect()
 }
 
+/// `line` with each echo completed from the one line above that starts so, also within JSON strings.
+fn without_echoes(above: &[String], line: &str) -> String {
+    let mut pieces: Vec<String> = above.iter().flat_map(|line| line.split("\\n")).map(String::from).collect();
+    let first = pieces.len();
+    for piece in line.split("\\n") {
+        let whole = piece.strip_suffix(ECHO).map_or(piece.to_owned(), |opening| {
+            // A line of a diff that stands in a log is read without its sign.
+            let rests: BTreeSet<&str> = (pieces.iter().filter(|earlier| !earlier.ends_with(ECHO)))
+                .flat_map(|earlier| readings(earlier))
+                .flat_map(|theirs| readings(opening).into_iter().map(move |ours| (theirs.2, ours.2)))
+                .filter_map(|(theirs, ours)| theirs.trim_start().strip_prefix(ours.trim_start()))
+                .collect();
+            assert_eq!(rests.len(), 1, "{piece}: {rests:?}");
+            format!("{opening}{}", rests.first().unwrap())
+        });
+        pieces.push(whole);
+    }
+    pieces[first..].join("\\n")
+}
+
 /// Checks that one part of call `at` gives `wanted` again, and returns how many references it has.
 pub fn check_references(sent: &[Answered], at: usize, part: usize, wanted: &str) -> usize {
     let (lines, wanted) = (lines_of(&sent[at].results.as_ref().unwrap()[part]), lines_of(wanted));
@@ -90,14 +110,8 @@ pub fn check_references(sent: &[Answered], at: usize, part: usize, wanted: &str)
             continue;
         }
         references += 1;
-        if let Some(opening) = line.strip_suffix(ECHO) {
-            let mut earlier = lines[..row]
-                .iter()
-                .filter(|earlier| {
-                    earlier.trim_start().starts_with(opening.trim_start()) && !is_reference(earlier)
-                })
-                .peekable();
-            assert!(earlier.peek().is_some() && earlier.all(|earlier| *earlier == wanted[done]), "{line}");
+        if line.contains(ECHO) {
+            assert_eq!(without_echoes(&lines[..row], line), wanted[done]);
             done += 1;
             continue;
         }
@@ -110,7 +124,7 @@ pub fn check_references(sent: &[Answered], at: usize, part: usize, wanted: &str)
         );
         named = match word("this") {
             Some("that call") => named,
-            Some(this) => (at, this == "this call"),
+            Some(this) => (at, this == "this call's input"),
             None => (at - number("back").unwrap(), word("yours").is_some()),
         };
         let mut source = source_lines(&sent[named.0], named.1);
@@ -181,21 +195,25 @@ pub fn untable(value: &Value) -> Value {
 
 /// Each line's number and text, with headings of hits and sparse numbers written out.
 pub fn numbered_lines(text: &str) -> Vec<String> {
-    static HIT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[0-9]+[:-]").unwrap());
-    let sparse = text.lines().next().is_some_and(|first| first.ends_with("every tenth is shown]"));
-    let (mut file, mut number) = ("", 0);
-    let lines = text.split('\n').skip(usize::from(sparse)).filter_map(|line| {
+    static SPARSE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\[lines (\d+)-(\d+); most numbers omitted\]$").unwrap());
+    let (mut file, mut sparse) = ("", 0..0);
+    let lines = text.split('\n').filter_map(|line| {
         if line.starts_with("src/") && line.ends_with(".rs:") {
             file = line;
             return None;
         }
-        let numbered = NUMBER.captures(line).filter(|found| matches!(&found[2], "\t" | "→"));
-        number = numbered.as_ref().map_or(number + 1, |found| found[1].parse().unwrap());
-        Some(match numbered {
-            Some(found) => format!("{number}\t{}", &line[found[0].len()..]),
-            None if sparse && line.starts_with('\t') => format!("{number}{line}"),
-            None if HIT.is_match(line) => format!("{file}{line}"),
-            None => line.to_owned(),
+        if let Some(heading) = SPARSE.captures(line) {
+            sparse = heading[1].parse().unwrap()..heading[2].parse::<usize>().unwrap() + 1;
+            return None;
+        }
+        Some(match (NUMBER.captures(line), sparse.next()) {
+            (Some(found), _) => {
+                let separator = if file.is_empty() { "\t" } else { ":" };
+                format!("{file}{}{separator}{}", &found[1], &line[found[0].len()..])
+            }
+            (None, Some(number)) => format!("{number}\t{line}"),
+            (None, None) => line.to_owned(),
         })
     });
     lines.collect()

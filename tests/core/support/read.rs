@@ -43,21 +43,23 @@ fn texts(content: &Value) -> Vec<String> {
 /// Every call in order, with its result. Panics on a result without a call.
 pub fn calls(body: &Value) -> Vec<Answered> {
     let mut calls: Vec<Answered> = Vec::new();
-    let mut reply = "";
+    let (mut reply, mut runs_fences) = ("", false);
     for item in history(body) {
         let content = item["content"].as_str().unwrap_or("");
         if item["role"] == "assistant" {
             reply = content;
-        } else if item["role"] == "user"
-            && reply.contains("```")
-            && (content.starts_with("<returncode>") || content.ends_with("\nbash-$"))
-        {
-            calls.push(Answered {
-                id: Value::Null,
-                tool: "bash".into(),
-                arguments: reply.rsplit("```").nth(1).into(),
-                results: Some(vec![content.into()]),
-            });
+        } else if item["role"] == "user" && reply.contains("```") {
+            let ran = content.starts_with("<returncode>") || content.ends_with("\nbash-$");
+            runs_fences |= ran;
+            // A command that the agent refused is a call too, with no output.
+            if runs_fences {
+                calls.push(Answered {
+                    id: Value::Null,
+                    tool: "bash".into(),
+                    arguments: reply.rsplit("```").nth(1).into(),
+                    results: Some(ran.then(|| content.into()).into_iter().collect()),
+                });
+            }
         }
         let parts =
             ["content", "parts", "tool_calls"].into_iter().filter_map(|key| item[key].as_array()).flatten();

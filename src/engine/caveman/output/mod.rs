@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::CavemanConfig;
 use super::survey::is_step;
+use crate::engine::alarm;
 use crate::engine::edit::Draft;
 use crate::engine::lines;
 use crate::engine::pattern::Pattern;
@@ -53,7 +54,7 @@ impl LineRules {
     fn is_spared(&self, line: &str) -> bool {
         let needs_clarity = || {
             let lower = line.to_ascii_lowercase();
-            rtk::warns(line) || is_step(line) || IRREVERSIBLE.iter().any(|word| lower.contains(word))
+            alarm::warns(line) || is_step(line) || IRREVERSIBLE.iter().any(|word| lower.contains(word))
         };
         lines::is_marker(line)
             || line.starts_with("[next ")
@@ -85,7 +86,7 @@ impl LineRules {
         let mut carried_names = false;
         apply("long-lines", "caveman-line-trim", &mut |text| {
             all.iter().find(|line| line.len() > max_chars)?;
-            let may_trim = |line: &str| !self.is_spared(line) && !rtk::tells_of_failure(line);
+            let may_trim = |line: &str| !self.is_spared(line) && !alarm::tells_of_failure(line);
             let trimmed = trim::long_lines(text, max_chars, may_trim).filter(|_| !is_listing(text))?;
             carried_names = trimmed.carried_names;
             Some(trimmed.text)

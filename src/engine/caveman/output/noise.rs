@@ -1,6 +1,6 @@
 //! Lines that say nothing, whichever program printed them.
 
-use crate::engine::marker;
+use crate::engine::alarm;
 
 /// How tools open their banners and advertisements.
 const BOILERPLATE: [&str; 9] = [
@@ -28,7 +28,7 @@ fn is_drawing(line: &str) -> bool {
 pub(super) fn noise(lines: &[&str]) -> Vec<bool> {
     let is_noise = |line: &str| {
         is_drawing(line)
-            || BOILERPLATE.iter().any(|start| line.starts_with(start)) && !marker::is_alarming(line)
+            || BOILERPLATE.iter().any(|start| line.starts_with(start)) && !alarm::may_be_trouble(line)
     };
     lines.iter().map(|line| is_noise(line.trim())).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::super::script::words;
 use super::{Protected, Scanner};
+use crate::engine::fence;
 
 /// Lines with which agents and tools start text that has no marked end.
 const PASTE_HEADERS: &[&str] = &[
@@ -98,13 +99,6 @@ fn is_header(line: &str) -> bool {
     framed || PASTE_HEADERS.iter().any(|header| line.starts_with(header))
 }
 
-/// The run of backticks or tildes that opens a fence.
-pub(super) fn fence(line: &str) -> Option<&str> {
-    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let info = line.trim_start_matches(mark);
-    Some(&line[..line.len() - info.len()]).filter(|run| run.len() >= 3 && !info.contains('`'))
-}
-
 /// Whether an unindented line is from a program, a log or a terminal.
 fn is_machine_text(line: &str) -> bool {
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -149,9 +143,8 @@ impl Scanner<'_> {
         let previous = text[..at].strip_suffix('\n').and_then(|before| before.rsplit('\n').next());
         let listed = line.strip_prefix(['-', '*']).and_then(|item| item.strip_prefix(' '));
         let underline = |line: &str| line.len() >= 3 && line.trim_matches(['=', '-']).is_empty();
-        let (end, kind) = if let Some(run) = fence(listed.unwrap_or(line)) {
-            let closes = |line: &str| line.starts_with(run) && fence(line) == Some(line);
-            (self.through_line(next, closes), Protected::Code)
+        let (end, kind) = if let Some(run) = fence::opener(listed.unwrap_or(line)) {
+            (self.through_line(next, |line| fence::closes(run, line)), Protected::Code)
         } else if previous.is_some_and(announces_paste) && !self.fence_follows(at) || is_header(line) {
             (text.len(), Protected::Pasted)
         } else if line.is_empty() {

@@ -6,6 +6,7 @@ mod inline;
 mod layout;
 mod tags;
 
+use crate::engine::fence;
 use std::ops::Range;
 
 /// A kind of text that no prose rewrite may change.
@@ -100,7 +101,7 @@ impl Scanner<'_> {
             let first = lines.next().map_or(0, str::len);
             let goes_on = |line: &&str| {
                 let line = line.trim_start();
-                !line.is_empty() && !line.starts_with('<') && layout::fence(line).is_none()
+                !line.is_empty() && !line.starts_with('<') && fence::opener(line).is_none()
             };
             self.paragraph_end = at + first + lines.take_while(goes_on).map(str::len).sum::<usize>();
         }

@@ -1,7 +1,7 @@
 //! Outputs that come down to their own summary lines.
 
 use crate::engine::rtk::noise::KnownNoise;
-use crate::engine::rtk::{alarm, lines};
+use crate::engine::{alarm, lines};
 
 /// Keeps the totals of a test run that reports no failure, its warnings and skips, and all that
 /// follows the last total: a run that was killed leaves an unfinished section there.
@@ -16,7 +16,7 @@ pub(in crate::engine::rtk) fn green_run(text: &str, known: &KnownNoise) -> Optio
     }
     let warnings = alarm::with_traces(&all, alarm::warns);
     let is_skip = |line: &str| ["skip", "SKIP", "ignored"].iter().any(|word| line.contains(word));
-    lines::keep_only(text, |at, line| at >= last || warnings[at] || is_total(line) || is_skip(line))
+    lines::keep_only(text, "", |at, line| at >= last || warnings[at] || is_total(line) || is_skip(line))
 }
 
 /// Keeps what happens to each resource and why, warnings, the totals and all that follows them.
@@ -24,7 +24,7 @@ pub(in crate::engine::rtk) fn terraform_plan(text: &str) -> Option<String> {
     let all: Vec<&str> = text.lines().collect();
     let totals = all.iter().position(|line| line.starts_with("Plan: "))?;
     let alarms = alarm::with_traces(&all, |line| alarm::tells_of_failure(line) || alarm::warns(line));
-    lines::keep_only(text, |at, line| {
+    lines::keep_only(text, "", |at, line| {
         at >= totals
             || alarms[at]
             || line.starts_with(['│', '╷', '╵'])

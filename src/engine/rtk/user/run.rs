@@ -6,7 +6,8 @@ use hashbrown::HashSet;
 
 use super::{Length, Pattern, Rules, UserFilter};
 use crate::engine::pattern::{TooCostly, any_match};
-use crate::engine::rtk::{alarm, fold_repeats, lines};
+use crate::engine::rtk::fold_repeats;
+use crate::engine::{alarm, lines};
 use crate::engine::{marker, terminal};
 
 /// A filter's own `deduplicate` folds this many equal lines.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
 /// Compiles one of this crate's own patterns, in which classes and word boundaries are ASCII.
@@ -30,8 +31,18 @@ const BEFORE_COUNT: [&str; 8] = [", ", "; ", ": ", ". ", "| ", "with ", "ound ",
 /// How far a stack trace may go between two frames or indented lines.
 const TRACE_GAP: usize = 4;
 
+/// A quick test that errs on the side of keeping a line: any word of trouble counts, wherever it stands.
+pub(super) fn may_be_trouble(line: &str) -> bool {
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let words =
+            ["error", "warn", "fail", "fatal", "panic", "denied", "exception", "traceback", "✖", "✗", "❌"];
+        AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the words are few and short")
+    });
+    WORDS.is_match(line)
+}
+
 /// Whether `text` reports a failure. `0 errors` and a name such as `error.rs` do not.
-pub(in crate::engine) fn tells_of_failure(text: &str) -> bool {
+pub(super) fn tells_of_failure(text: &str) -> bool {
     let text = text.as_bytes();
     FAILURE.find_iter(text).any(|found| {
         let (before, after) = (&text[..found.start()], &text[found.end()..]);
@@ -60,7 +71,7 @@ pub(super) fn is_frame(line: &str) -> bool {
     FRAME.is_match(line.as_bytes())
 }
 
-pub(in crate::engine) fn warns(line: &str) -> bool {
+pub(super) fn warns(line: &str) -> bool {
     WARNING.is_match(line.as_bytes())
 }
 
