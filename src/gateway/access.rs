@@ -1,16 +1,11 @@
-//! The management token and the scoped API keys.
-
-use std::fs::{DirBuilder, OpenOptions};
-use std::io::{self, Write};
-use std::path::Path;
+//! Who may do what: the holder of the token, and those of scoped API keys.
 
 use http::{HeaderMap, StatusCode, header};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::refusal::Refusal;
-use super::{Shared, StartError, random_hex};
-use crate::engine::Environment;
+use super::{Shared, random_hex};
 
 /// Starts every secret that the gateway makes, so that a mistyped one is still never passed on.
 pub(super) const SECRET_PREFIX: &str = "terse_";
@@ -89,49 +84,4 @@ impl Shared {
 /// The secret of a management request.
 pub(super) fn presented(headers: &HeaderMap) -> Option<&str> {
     headers.get(KEY_HEADER).or_else(|| headers.get(header::AUTHORIZATION))?.to_str().ok().map(without_scheme)
-}
-
-pub(super) fn checked_token(token: String) -> Result<String, StartError> {
-    let usable = token.len() >= 16 && token.bytes().all(|byte| byte.is_ascii_graphic());
-    if usable { Ok(token) } else { Err(StartError::Token) }
-}
-
-/// The data folder, which is made, for its owner alone, if it is missing.
-pub(super) fn data_dir(environment: &Environment) -> Result<&Path, StartError> {
-    let path = environment.data_dir.as_deref().ok_or(StartError::NoDataDir)?;
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|source| StartError::File { path: path.into(), source })?;
-    Ok(path)
-}
-
-/// The token in the data folder's file `token`, which is made on first use.
-///
-/// ```
-/// # let folder = tempfile::tempdir()?;
-/// let mut environment = tower_terse::engine::Environment::from_process();
-/// # environment.data_dir = Some(folder.path().into());
-/// let token = tower_terse::gateway::management_token(&environment)?;
-/// assert_eq!(token, tower_terse::gateway::management_token(&environment)?);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn management_token(environment: &Environment) -> Result<String, StartError> {
-    let path = data_dir(environment)?.join("token");
-    read_or_create(&path).map_err(|source| StartError::File { path, source })
-}
-
-fn read_or_create(path: &Path) -> io::Result<String> {
-    if std::fs::metadata(path).map_or(true, |file| file.len() == 0) {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.append(true).create(true).open(path)?;
-        writeln!(file, "{}", new_secret())?;
-        file.sync_all()?;
-    }
-    // Of two processes that start at once, both may add a line. Both then use the first.
-    let text = std::fs::read_to_string(path)?;
-    let first = text.trim_start_matches('\u{feff}').split_whitespace().next().unwrap_or_default();
-    checked_token(first.to_owned()).map_err(io::Error::other)
 }

@@ -24,6 +24,7 @@
 
 mod access;
 mod api;
+mod folder;
 mod metrics;
 mod options;
 mod origin;
@@ -39,7 +40,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-pub use access::management_token;
+pub use folder::management_token;
 pub use options::{DEFAULT_PORT, Options, Overrides, StartError};
 pub use savings::{Usage, UsageReader};
 pub use settings::BaseUrl;
@@ -76,7 +77,7 @@ impl Gateway {
     /// Opens the database, makes the management token if there is none, and takes the port.
     pub async fn bind(mut options: Options) -> Result<Self, StartError> {
         let token = match options.token.take() {
-            Some(token) => access::checked_token(token)?,
+            Some(token) => folder::checked_token(token)?,
             None => management_token(&options.environment)?,
         };
         let store = store::Store::open(&options).await?;

@@ -14,6 +14,14 @@ use crate::{ConfigError, DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BYTES_IN_FLIGHT, Mo
 pub const DEFAULT_PORT: u16 = 20128;
 
 /// What belongs to one process. Everything else is in the database, behind the REST API.
+///
+/// ```
+/// let mut options = tower_terse::gateway::Options::default();
+/// options.address = "0.0.0.0:8080".parse()?;
+/// options.allowed_hosts.push("llm.internal".into());
+/// options.overrides.mode = Some(tower_terse::Mode::Rtk);
+/// # Ok::<(), std::net::AddrParseError>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -39,6 +47,8 @@ pub struct Options {
     pub max_bytes_in_flight: usize,
     /// How long a client may stay silent before its request is complete: 75 seconds.
     pub client_timeout: Duration,
+    /// How long a client may read nothing of a response that waits for it: 10 minutes.
+    pub send_timeout: Duration,
     /// How long an upstream may stay silent: 10 minutes.
     pub upstream_timeout: Duration,
 }
@@ -57,6 +67,7 @@ impl Default for Options {
             max_body_bytes: DEFAULT_MAX_BODY_BYTES,
             max_bytes_in_flight: DEFAULT_MAX_BYTES_IN_FLIGHT,
             client_timeout: Duration::from_secs(75),
+            send_timeout: Duration::from_secs(600),
             upstream_timeout: Duration::from_secs(600),
         }
     }

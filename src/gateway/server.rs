@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +17,8 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 use tower_http::timeout::TimeoutBody;
 
@@ -35,6 +36,7 @@ pub(super) async fn serve(listener: TcpListener, shared: Arc<Shared>, shutdown: 
     let router = api::router(&shared).merge(pages::router()).with_state(shared.clone());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(shared.options.client_timeout);
+    let send_timeout = shared.options.send_timeout;
     let service = service_fn(move |request| dispatch(shared.clone(), router.clone(), request));
     let (open, mut shutdown) = (GracefulShutdown::new(), pin!(shutdown));
     loop {
@@ -44,9 +46,9 @@ pub(super) async fn serve(listener: TcpListener, shared: Arc<Shared>, shutdown: 
         };
         match accepted {
             Ok((stream, _)) => {
-                // A streamed event is small, and must not wait for the next.
-                _ = stream.set_nodelay(true);
-                tokio::spawn(open.watch(http.serve_connection(TokioIo::new(stream), service.clone())));
+                tokio::spawn(
+                    open.watch(http.serve_connection(prepare(stream, send_timeout), service.clone())),
+                );
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -56,6 +58,15 @@ pub(super) async fn serve(listener: TcpListener, shared: Arc<Shared>, shutdown: 
     }
     drop(listener);
     open.shutdown().await;
+}
+
+fn prepare(stream: TcpStream, send_timeout: Duration) -> TokioIo<Pin<Box<TimeoutWriter<TcpStream>>>> {
+    // A streamed event is small, and must not wait for the next.
+    _ = stream.set_nodelay(true);
+    // On the socket, since hyper stops polling a body that it cannot write.
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(send_timeout));
+    TokioIo::new(Box::pin(stream))
 }
 
 async fn dispatch(

@@ -5,7 +5,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use crate::gateway::rig::{CHAT, Gateway, Mock, chat};
-use crate::wrap::{Home, unused_url};
+use crate::home::{Home, unused_url};
 
 fn problems(terse: &mut Command) -> String {
     let output = terse.arg("doctor").output().unwrap();

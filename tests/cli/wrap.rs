@@ -1,55 +1,21 @@
 //! `terse wrap`, with shell scripts standing in for the agents.
 
 use std::fs;
-use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::gateway::rig::{self, CHAT, Gateway, Mock};
-
-/// A home folder with a project and some agents.
-pub struct Home(TempDir);
+use crate::home::{Home, unused_url};
 
 impl Home {
-    /// Each agent runs `script`.
-    pub fn new(agents: &[&str], script: &str) -> Self {
-        let home = Self(TempDir::new().unwrap());
-        home.write("project/.keep", "");
-        for agent in agents {
-            let file = format!("bin/{agent}");
-            home.write(&file, &format!("#!/bin/sh\n{script}\n"));
-            fs::set_permissions(home.0.path().join(file), fs::Permissions::from_mode(0o755)).unwrap();
-        }
-        home
-    }
-
-    pub fn write(&self, file: &str, text: &str) {
-        let file = self.0.path().join(file);
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, text).unwrap();
-    }
-
-    pub fn terse(&self, data: &Path, url: &str) -> Command {
-        let (mut command, home) = (rig::terse(data), self.0.path());
-        command.env("HOME", home).env("PATH", home.join("bin")).env("TERSE_URL", url);
-        command.current_dir(home.join("project"));
-        command
-    }
-
     fn wrap(&self, gateway: &Gateway, words: &[&str]) -> Command {
         let mut command = self.terse(gateway.data.path(), &gateway.url);
         command.arg("wrap").args(words);
         command
     }
-}
-
-pub fn unused_url() -> String {
-    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
 
 fn stdout(command: &mut Command) -> String {
@@ -130,7 +96,7 @@ async fn each_agents_settings_are_followed() {
             home.write(file, &content);
             let seen = resolved(&gateway, stdout(&mut home.wrap(&gateway, &words))).await;
             assert!(seen.contains(expected), "{seen}");
-            assert_eq!(fs::read_to_string(home.0.path().join(file)).unwrap(), content);
+            assert_eq!(fs::read_to_string(home.path(file)).unwrap(), content);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tower_terse::gateway::BaseUrl;
@@ -51,16 +51,28 @@ impl Client {
             Err(error) if error.is_connect() => return Ok(false),
             Err(_) => Value::Null,
         };
+        if let Some(refusal) = health["error"].as_str().filter(|error| error.contains("--allow-host")) {
+            bail!("{}: {refusal}", self.url);
+        }
         if health["service"] != "terse" {
             bail!("what listens at {} is not a terse gateway; set TERSE_URL to another address", self.url);
         }
         Ok(true)
     }
 
+    pub(crate) async fn require_running(&self) -> anyhow::Result<()> {
+        ensure!(self.is_running().await?, self.no_answer());
+        Ok(())
+    }
+
+    fn no_answer(&self) -> String {
+        format!("no gateway answers at {}; `terse wrap AGENT` or `terse serve` starts one", self.url)
+    }
+
     /// Sends a request. A refusal becomes an error with the gateway's message.
     pub(crate) async fn send(&self, request: RequestBuilder) -> anyhow::Result<reqwest::Response> {
-        let no_answer = || format!("no gateway answers at {}; start one with `terse serve`", self.url);
-        let response = request.send().await.map_err(reqwest::Error::without_url).with_context(no_answer)?;
+        let response =
+            request.send().await.map_err(reqwest::Error::without_url).with_context(|| self.no_answer())?;
         let status = response.status();
         if !status.is_success() {
             let refusal: Value = response.json().await.unwrap_or_default();

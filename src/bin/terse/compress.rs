@@ -1,6 +1,6 @@
 //! `terse compress`.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -10,6 +10,7 @@ use bytes::Bytes;
 use serde_json::value::RawValue;
 use tower_terse::{Compressed, Compressor, Format, Reason, Request, Stats};
 
+use crate::input::{self, BOM};
 use crate::settings::SettingsArgs;
 
 #[derive(clap::Args)]
@@ -31,17 +32,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let compressor = Compressor::new(args.settings.load()?);
-    let mut input: Box<dyn BufRead> = match args.file.filter(|file| file.as_os_str() != "-") {
-        Some(file) => Box::new(io::BufReader::new(
-            std::fs::File::open(&file).with_context(|| file.display().to_string())?,
-        )),
-        None => Box::new(io::stdin().lock()),
-    };
     if args.jsonl {
-        return answer_lines(&compressor, input, args.stats);
+        return answer_lines(&compressor, input::open(args.file.as_deref())?, args.stats);
     }
-    let mut bytes = Vec::new();
-    input.read_to_end(&mut bytes)?;
+    let bytes = input::bytes(args.file.as_deref())?;
     let compressed = compress_document(&compressor.memo_bytes(0), args.path, bytes.into());
     io::stdout().write_all(&compressed.body)?;
     if args.stats {
@@ -62,7 +56,7 @@ fn compress_document(compressor: &Compressor, path: Option<String>, document: By
         #[serde(borrow)]
         body: &'a RawValue,
     }
-    let document = document.slice_ref(document.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&document));
+    let document = document.slice_ref(document.strip_prefix(BOM.as_bytes()).unwrap_or(&document));
     if let Some(path) = path {
         return compressor.compress(&path, document);
     }
@@ -93,7 +87,7 @@ fn answer_lines(compressor: &Compressor, input: impl BufRead, with_stats: bool) 
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     for (at, line) in input.lines().enumerate() {
         let line = line.with_context(|| format!("line {}", at + 1))?;
-        let line = line.trim_start_matches('\u{feff}').trim();
+        let line = line.trim_start_matches(BOM).trim();
         match serde_json::from_str::<Question>(line) {
             _ if line.is_empty() => continue,
             Ok(question) => {

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use serde_json::Value;
 use tower_terse::gateway::BaseUrl;
 
+use crate::agents::{AGENTS, Launch};
 use crate::client::{Client, GatewayArgs};
-use crate::wrap::agents::{AGENTS, Launch};
 
 #[derive(clap::Args)]
 #[command(after_help = "Contacts the gateway and no provider. Exits with 1 if it finds a problem.")]
@@ -53,10 +53,7 @@ fn text(value: &Value) -> &str {
 
 async fn check_gateway(url: &BaseUrl, findings: &mut Vec<Finding>) -> anyhow::Result<()> {
     let client = Client::new(url.clone())?;
-    anyhow::ensure!(
-        client.is_running().await?,
-        "no gateway answers at {url}; `terse wrap AGENT` or `terse serve` starts one"
-    );
+    client.require_running().await?;
     let status = client.get("/api/status").await?;
     let (version, mode) = (text(&status["version"]), text(&status["mode"]));
     findings.push(Fine(format!("gateway {version} at {url}, in mode {mode}")));

@@ -1,14 +1,14 @@
 //! `terse filter`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use tower_terse::Config;
 use tower_terse::engine::Environment;
 use tower_terse::engine::rtk::{Catalogue, RtkConfig, RtkIntensity, Trial};
 
+use crate::input::{self, BOM};
 use crate::settings::SettingsArgs;
 
 #[derive(clap::Args)]
@@ -52,13 +52,9 @@ impl Args {
     pub(crate) fn trial(&self) -> anyhow::Result<(Vec<u8>, Trial)> {
         let (mut config, catalogue) = self.settings.load()?;
         config.intensity = self.intensity.unwrap_or(config.intensity);
-        let mut input = Vec::new();
-        match self.file.as_ref().filter(|file| file.as_os_str() != "-") {
-            Some(file) => input = std::fs::read(file).with_context(|| file.display().to_string())?,
-            None => _ = io::stdin().read_to_end(&mut input)?,
-        }
+        let input = input::bytes(self.file.as_deref())?;
         let text = String::from_utf8_lossy(&input);
-        let trial = catalogue.test(text.trim_start_matches('\u{feff}'), self.command.as_deref(), &config);
+        let trial = catalogue.test(text.trim_start_matches(BOM), self.command.as_deref(), &config);
         Ok((input, trial))
     }
 }

@@ -1,11 +1,14 @@
 //! The `terse` command.
 
+mod agents;
 mod client;
+mod completions;
 mod compress;
 mod doctor;
 mod eval;
 mod filter;
 mod filters;
+mod input;
 mod mcp;
 mod replay;
 mod serve;
@@ -67,10 +70,7 @@ fn main() -> ExitCode {
         Cli::Filters(action) => filters::run(action),
         Cli::Replay(args) => replay::run(args),
         Cli::Eval(args) => eval::run(*args),
-        Cli::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "terse", &mut std::io::stdout());
-            Ok(ExitCode::SUCCESS)
-        }
+        Cli::Completions { shell } => completions::run(shell, Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, is no failure.

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::value_parser;
-use serde_json::Value;
 use tower_terse::gateway::{BaseUrl, DEFAULT_PORT, Gateway, Options};
 use tracing_appender::non_blocking::NonBlockingBuilder;
 use tracing_subscriber::EnvFilter;
@@ -42,9 +41,12 @@ pub(crate) struct Args {
     /// The most that requests may add up to while they wait for an answer [default: 512]
     #[arg(long, value_name = "MIB", value_parser = value_parser!(u32).range(1..))]
     max_in_flight: Option<u32>,
-    /// How long a client may stall [default: 75]
+    /// How long a client may stall while it sends a request [default: 75]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     client_timeout: Option<Duration>,
+    /// How long a client may read nothing of a response that waits for it [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    send_timeout: Option<Duration>,
     /// How long an upstream may stay silent [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     upstream_timeout: Option<Duration>,
@@ -62,18 +64,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Args {
     fn into_options(self) -> anyhow::Result<Options> {
         let mut options = Options::default();
-        if let Some(file) = &self.settings.config {
-            let Value::Object(mut keys) = serde_json::to_value(self.settings.load()?)? else {
-                unreachable!()
-            };
-            let named: Value =
-                serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?;
-            let alias = |key: &str| key == "compressionCombos" && named.get("combos").is_some();
-            keys.retain(|key, _| named.get(key).is_some() || alias(key));
-            options.overrides.keys = keys;
-        }
         let bytes = |mib: u32| (mib as usize).saturating_mul(1 << 20);
-        options.overrides.mode = self.settings.mode;
+        options.overrides = self.settings.overrides()?;
         options.address = (self.host, self.port).into();
         options.upstream = self.upstream;
         options.database = self.database.filter(|url| !url.is_empty());
@@ -82,6 +74,7 @@ impl Args {
         options.max_body_bytes = self.max_body.map_or(options.max_body_bytes, bytes);
         options.max_bytes_in_flight = self.max_in_flight.map_or(options.max_bytes_in_flight, bytes);
         options.client_timeout = self.client_timeout.unwrap_or(options.client_timeout);
+        options.send_timeout = self.send_timeout.unwrap_or(options.send_timeout);
         options.upstream_timeout = self.upstream_timeout.unwrap_or(options.upstream_timeout);
         Ok(options)
     }

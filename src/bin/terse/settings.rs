@@ -1,14 +1,19 @@
 //! The `--config` and `--mode` options that several subcommands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Context;
+use serde_json::{Map, Value};
 use tower_terse::engine::rtk::Retention;
-use tower_terse::{Config, Mode, PlanResolver};
+use tower_terse::gateway::Overrides;
+use tower_terse::{Config, Loaded, Mode, PlanResolver};
+
+use crate::input;
 
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct SettingsArgs {
-    /// off, safe (the default), lite, standard, rtk, stacked, aggressive or ultra
+    /// off, safe (the default), lite, standard, rtk, stacked, balanced, aggressive or ultra
     #[arg(long)]
     pub(crate) mode: Option<Mode>,
     /// A JSON file of settings; OmniRoute's loads as it is
@@ -19,21 +24,29 @@ pub(crate) struct SettingsArgs {
 impl SettingsArgs {
     /// Reads and checks the settings, and says on standard error what was passed over.
     pub(crate) fn load(&self) -> anyhow::Result<Config> {
-        let mut config = Config::default();
-        if let Some(file) = &self.config {
-            let loaded = Config::from_file(file)?;
-            if !loaded.ignored.is_empty() {
-                eprintln!("terse: {}: not supported, ignored: {}", file.display(), loaded.ignored.join(", "));
-            }
-            config = loaded.config;
-            PlanResolver::new(Config::default())
-                .check(&config)
-                .map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
-        }
+        let config = match &self.config {
+            Some(file) => parse(file, &input::text(file)?)?,
+            None => Config::default(),
+        };
         Ok(match self.mode {
             Some(mode) => config.with_mode(mode),
             None => config,
         })
+    }
+
+    /// The mode, and the top-level keys that the file names.
+    pub(crate) fn overrides(&self) -> anyhow::Result<Overrides> {
+        let mut keys = Map::new();
+        if let Some(file) = &self.config {
+            // Read once, since it may be a pipe.
+            let text = input::text(file)?;
+            keys = serde_json::from_value(serde_json::to_value(parse(file, &text)?)?)?;
+            let named: Map<String, Value> = serde_json::from_str(&text)?;
+            keys.retain(|key, _| {
+                named.contains_key(key) || key == "compressionCombos" && named.contains_key("combos")
+            });
+        }
+        Ok(Overrides { keys, mode: self.mode })
     }
 
     /// The settings to compare: those of `--mode`, or else those of `--config` and then each mode.
@@ -49,4 +62,14 @@ impl SettingsArgs {
             .chain(modes.map(|mode| (mode.as_str(), config.clone().with_mode(mode))));
         Ok(all.map(|(name, config)| (name, Arc::new(PlanResolver::new(config)))).collect())
     }
+}
+
+fn parse(file: &Path, text: &str) -> anyhow::Result<Config> {
+    let name = || file.display().to_string();
+    let Loaded { config, ignored, .. } = Config::from_json(text).with_context(name)?;
+    if !ignored.is_empty() {
+        eprintln!("terse: {}: not supported, ignored: {}", name(), ignored.join(", "));
+    }
+    PlanResolver::new(Config::default()).check(&config).with_context(name)?;
+    Ok(config)
 }

@@ -7,6 +7,7 @@ use reqwest::Method;
 use serde_json::Value;
 
 use crate::client::{Client, GatewayArgs};
+use crate::table::Table;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,6 +24,7 @@ pub(crate) struct Args {
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let client = Client::new(args.gateway.url)?;
+    client.require_running().await?;
     let request = client.request(Method::GET, "/api/analytics/compression").query(&[("since", &args.since)]);
     let report: Value = client.send(request).await?.json().await?;
     let mut out = io::stdout().lock();
@@ -46,11 +48,19 @@ fn percent(value: Option<f64>) -> String {
 
 fn print(out: &mut impl Write, report: &Value, since: &str) -> io::Result<()> {
     let totals = &report["totals"];
-    let (measured, estimated) = (&totals["measured"], &totals["estimated"]);
     if totals["requests"] == 0 {
         return writeln!(out, "No requests in the last {since}.");
     }
     writeln!(out, "Last {since}: {} requests, {} failed", totals["requests"], totals["failedRequests"])?;
+    print_measured(out, &totals["measured"])?;
+    print_estimated(out, &totals["estimated"])?;
+    for (title, key) in [("mode", "byMode"), ("engine", "byEngine"), ("model", "byModel")] {
+        write!(out, "\n{}", groups(title, &report[key]))?;
+    }
+    print_holdout(out, &report["holdout"])
+}
+
+fn print_measured(out: &mut impl Write, measured: &Value) -> io::Result<()> {
     writeln!(out, "\nMeasured, from the usage that {} responses reported", measured["requests"])?;
     for (label, key) in [
         ("input", "input"),
@@ -76,34 +86,30 @@ fn print(out: &mut impl Write, report: &Value, since: &str) -> io::Result<()> {
             "  {count} of them are for a model with no price; add it under `prices` at /api/settings/gateway"
         )?;
     }
+    Ok(())
+}
+
+fn print_estimated(out: &mut impl Write, estimated: &Value) -> io::Result<()> {
+    let share = |key: &str| percent(estimated[key].as_f64());
     writeln!(out, "\nEstimated saving")?;
-    writeln!(
-        out,
-        "  {} tokens, {} of the prompts",
-        estimated["savedTokens"],
-        percent(estimated["savedTokensPercent"].as_f64())
-    )?;
-    writeln!(
-        out,
-        "  {}, {} of the bill",
-        dollars(&estimated["savedUsd"]),
-        percent(estimated["savedUsdPercent"].as_f64())
-    )?;
-    for (title, key) in [("mode", "byMode"), ("engine", "byEngine"), ("model", "byModel")] {
-        writeln!(out, "\n{title:<32}{:>10}{:>14}{:>12}", "requests", "tokens saved", "saved")?;
-        for group in report[key].as_array().into_iter().flatten() {
-            // Clients choose the names of models.
-            let name = group["name"].as_str().unwrap_or_default().escape_debug().to_string();
-            let (requests, tokens) =
-                (group["requests"].to_string(), group["estimated"]["savedTokens"].to_string());
-            writeln!(
-                out,
-                "{name:<32}{requests:>10}{tokens:>14}{:>12}",
-                dollars(&group["estimated"]["savedUsd"])
-            )?;
-        }
+    writeln!(out, "  {} tokens, {} of the prompts", estimated["savedTokens"], share("savedTokensPercent"))?;
+    writeln!(out, "  {}, {} of the bill", dollars(&estimated["savedUsd"]), share("savedUsdPercent"))
+}
+
+fn groups(title: &str, groups: &Value) -> Table<4> {
+    let mut table = Table::new([title, "requests", "tokens saved", "saved"]);
+    for group in groups.as_array().into_iter().flatten() {
+        // Clients choose the names of models.
+        let name = group["name"].as_str().unwrap_or_default().escape_debug().to_string();
+        let estimated = &group["estimated"];
+        table.row([
+            name,
+            group["requests"].to_string(),
+            estimated["savedTokens"].to_string(),
+            dollars(&estimated["savedUsd"]),
+        ]);
     }
-    print_holdout(out, &report["holdout"])
+    table
 }
 
 fn print_holdout(out: &mut impl Write, holdout: &Value) -> io::Result<()> {

@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 
 use super::{App, Reply, Routes};
 use crate::gateway::refusal::Refusal;
-use crate::gateway::savings::{RECENT_KEPT, Report};
+use crate::gateway::savings::Report;
 
 pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(report)).routes(routes!(recent_requests))
@@ -68,7 +68,7 @@ struct Recent {
 /// The latest requests
 #[utoipa::path(get, path = "/api/analytics/requests", params(Page), responses((status = OK, body = Recent)))]
 async fn recent_requests(State(shared): App, query: Result<Query<Page>, QueryRejection>) -> Reply<Recent> {
-    let limit = query?.limit.unwrap_or(50).min(RECENT_KEPT as u32);
+    let limit = query?.limit.unwrap_or(50);
     shared.ledger.flush().await;
     let records = shared.store.recent(limit).await?;
     Ok(Json(Recent {

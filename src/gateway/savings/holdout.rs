@@ -13,10 +13,10 @@ pub(in crate::gateway) fn is_held_out(conversation: i64, share: f64) -> bool {
 
 /// The costs of one arm's conversations.
 #[derive(Clone, Copy)]
-pub(in crate::gateway) struct Sample {
-    pub(in crate::gateway) count: f64,
-    pub(in crate::gateway) sum: f64,
-    pub(in crate::gateway) sum_of_squares: f64,
+pub(super) struct Sample {
+    pub(super) count: f64,
+    pub(super) sum: f64,
+    pub(super) sum_of_squares: f64,
 }
 
 impl Sample {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Sums;
+use super::batch::{Facet, PERIOD};
 use super::holdout::Holdout;
-use super::ledger::PERIOD;
 use super::prices::Cost;
-use super::{Facet, Sums};
 use crate::gateway::now;
 use crate::gateway::store::{Store, StoreError};
 

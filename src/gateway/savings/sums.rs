@@ -6,16 +6,16 @@ use super::Record;
 macro_rules! sums {
     ($($name:ident),*) => {
         #[derive(Clone, Copy, Debug, Default)]
-        pub(in crate::gateway) struct Sums {
+        pub(super) struct Sums {
             $(pub(super) $name: f64),*
         }
 
         const COUNT: usize = [$(stringify!($name)),*].len();
 
         impl Sums {
-            pub(in crate::gateway) const COLUMNS: [&str; COUNT] = [$(stringify!($name)),*];
+            pub(super) const COLUMNS: [&str; COUNT] = [$(stringify!($name)),*];
 
-            pub(in crate::gateway) fn values(&self) -> [f64; COUNT] {
+            pub(super) fn values(&self) -> [f64; COUNT] {
                 [$(self.$name),*]
             }
 

@@ -1,7 +1,5 @@
 //! The database: SQLite or PostgreSQL, through the same statements.
 
-mod figures;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -11,7 +9,7 @@ use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, SqlStr};
 
-use super::{Options, StartError, access};
+use super::{Options, StartError, folder};
 
 /// Add to the end. One that was released must not change.
 const MIGRATIONS: [(&str, &str); 1] = [("start", include_str!("migrations/0001_start.sql"))];
@@ -27,13 +25,13 @@ pub(super) enum StoreError {
 
 #[derive(Clone)]
 pub(super) struct Store {
-    pool: AnyPool,
+    pub(super) pool: AnyPool,
     /// Whether the last read, and the last write, failed. A full disk fails only the second.
     failing: Arc<[AtomicBool; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Access {
+pub(super) enum Access {
     Read,
     Write,
 }
@@ -49,7 +47,7 @@ impl Store {
             Some(url) if url.starts_with("sqlite:") && !url.contains('?') => format!("{url}?mode=rwc"),
             Some(url) => url.clone(),
             None => {
-                let path = access::data_dir(&options.environment)?.join("terse.db");
+                let path = folder::data_dir(&options.environment)?.join("terse.db");
                 let file = std::path::absolute(&path).ok().and_then(|path| Url::from_file_path(path).ok());
                 format!("sqlite://{}?mode=rwc", file.ok_or(StartError::NoDataDir)?.path())
             }
@@ -82,7 +80,7 @@ impl Store {
     }
 
     /// Bounds the time of `work`, and logs when the database starts and stops failing.
-    async fn run<T>(
+    pub(super) async fn run<T>(
         &self,
         access: Access,
         work: impl Future<Output = sqlx::Result<T>>,

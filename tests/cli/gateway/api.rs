@@ -75,6 +75,19 @@ async fn flags_outrank_stored_settings_for_one_run() {
     );
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_settings_file_may_be_a_pipe() {
+    let (data, (reader, mut writer)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+    std::io::Write::write_all(&mut writer, br#"{"defaultMode": "rtk", "combos": []}"#).unwrap();
+    drop(writer);
+    let mut command = terse(data.path());
+    command.stdin(reader);
+    let status = Gateway::spawn(command, data.into(), &["--config", "/dev/stdin"]).get("/api/status").await;
+    assert_eq!(status["mode"], "rtk");
+    assert_eq!(status["fixedSettings"], json!(["defaultMode", "compressionCombos"]));
+}
+
 #[tokio::test]
 async fn two_processes_on_one_database_lose_no_change() {
     let first = Gateway::start(&[]);

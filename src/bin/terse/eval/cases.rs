@@ -1,11 +1,12 @@
 //! Question files, and how an answer is graded.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+
+use crate::input;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -91,7 +92,7 @@ impl Case {
                 tools: Option<Value>,
             }
             let request: Request =
-                serde_json::from_str(&read(&path)?).with_context(|| path.display().to_string())?;
+                serde_json::from_str(&input::text(&path)?).with_context(|| path.display().to_string())?;
             self.messages.extend(request.messages);
             self.tools = request.tools;
         } else if !self.step.is_empty() {
@@ -110,11 +111,6 @@ impl Case {
     }
 }
 
-fn read(path: &Path) -> anyhow::Result<String> {
-    let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-}
-
 fn parse(text: &str, folder: &Path) -> anyhow::Result<Vec<Case>> {
     let File { system, case: mut cases } = toml::from_str(text)?;
     ensure!(!cases.is_empty(), "there is no [[case]]");
@@ -125,7 +121,8 @@ fn parse(text: &str, folder: &Path) -> anyhow::Result<Vec<Case>> {
 }
 
 pub(super) fn load(path: &Path) -> anyhow::Result<Vec<Case>> {
-    parse(&read(path)?, path.parent().unwrap_or(path)).with_context(|| path.display().to_string())
+    let text = input::text(path)?.replace("\r\n", "\n");
+    parse(&text, path.parent().unwrap_or(path)).with_context(|| path.display().to_string())
 }
 
 pub(super) fn built_in(long_answers: bool) -> Vec<Case> {

@@ -1,8 +1,6 @@
 //! `terse wrap`.
 
-pub(crate) mod agents;
 mod gateway;
-mod lookup;
 
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -12,7 +10,7 @@ use reqwest::Method;
 use serde_json::json;
 use tower_terse::gateway::BaseUrl;
 
-use self::agents::{Agent, Launch};
+use crate::agents::{Agent, Launch};
 use crate::client::{Client, GatewayArgs};
 
 #[derive(clap::Args)]

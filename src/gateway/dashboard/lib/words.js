@@ -10,6 +10,7 @@ export const MODES = {
   standard: "Safe, and shortens prose and long output with Caveman.",
   rtk: "Safe, and filters command output with RTK.",
   stacked: "RTK, then Caveman, and ages superseded results.",
+  balanced: "RTK, and ages all old history but the text of files.",
   aggressive: "RTK, and ages old history in rare steps.",
   ultra: "Ages history hard and prunes old turns. Loses the most.",
 };

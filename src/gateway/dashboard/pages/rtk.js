@@ -83,7 +83,7 @@ export async function rtk() {
       settings.toggle(
         "rtkConfig.enabled",
         "Add RTK to Safe mode",
-        "RTK, Stacked, Aggressive and Ultra always run it.",
+        "RTK, Stacked, Balanced, Aggressive and Ultra always run it.",
       ),
       settings.select(
         "rtkConfig.intensity",

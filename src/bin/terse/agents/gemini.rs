@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::lookup;
 use super::{Launch, Route};
-use crate::wrap::lookup;
 
 /// Vertex's usual address depends on the region, so only one that is set is followed.
 const VARIABLES: [(&str, Option<&str>); 3] = [

@@ -3,8 +3,13 @@
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row};
 
-use super::{Access, Store, StoreError};
-use crate::gateway::savings::{Batch, Facet, RECENT_KEPT, Sample, Sums};
+use super::Sums;
+use super::batch::{Batch, Facet};
+use super::holdout::Sample;
+use crate::gateway::store::{Access, Store, StoreError};
+
+/// How many of the latest requests the database keeps.
+const RECENT_KEPT: u32 = 1000;
 
 /// The sums' columns, each put into `template` in the place of `#`.
 fn columns(template: &str) -> String {
@@ -21,7 +26,7 @@ fn sums_after_key(row: &AnyRow) -> sqlx::Result<Sums> {
 
 impl Store {
     /// All or nothing. Rows go in key order, so that replicas cannot deadlock.
-    pub(in crate::gateway) async fn add(&self, batch: &Batch) -> Result<(), StoreError> {
+    pub(super) async fn add(&self, batch: &Batch) -> Result<(), StoreError> {
         let places: Vec<_> = (1..=Sums::COLUMNS.len() + 3).map(|place| format!("${place}")).collect();
         let add_sums = format!(
             "INSERT INTO totals (facet, period, name, {}) VALUES ({}) \
@@ -55,7 +60,7 @@ impl Store {
     }
 
     /// Removes figures from before `since`, and all but the latest requests.
-    pub(in crate::gateway) async fn expire(&self, since: i64) -> Result<(), StoreError> {
+    pub(super) async fn expire(&self, since: i64) -> Result<(), StoreError> {
         let remove = async {
             for (statement, bound) in [
                 ("DELETE FROM totals WHERE period < $1", since),
@@ -64,7 +69,7 @@ impl Store {
                 (
                     "DELETE FROM recent WHERE finished < \
                      (SELECT finished FROM recent ORDER BY finished DESC LIMIT 1 OFFSET $1)",
-                    RECENT_KEPT as i64,
+                    RECENT_KEPT.into(),
                 ),
             ] {
                 sqlx::query(statement).bind(bound).execute(&self.pool).await?;
@@ -91,7 +96,7 @@ impl Store {
         self.run(Access::Read, read).await
     }
 
-    pub(in crate::gateway) async fn sums_by_name(
+    pub(super) async fn sums_by_name(
         &self,
         facet: Facet,
         since: i64,
@@ -100,17 +105,13 @@ impl Store {
     }
 
     /// By the start of each span of `step` milliseconds that had requests.
-    pub(in crate::gateway) async fn sums_by_time(
-        &self,
-        step: i64,
-        since: i64,
-    ) -> Result<Vec<(i64, Sums)>, StoreError> {
+    pub(super) async fn sums_by_time(&self, step: i64, since: i64) -> Result<Vec<(i64, Sums)>, StoreError> {
         // Every request has exactly one mode.
         self.sums_by(&format!("period / {step} * {step}"), Facet::Mode, since).await
     }
 
     /// The costs of one arm's conversations that were active since then.
-    pub(in crate::gateway) async fn sample(&self, held_out: bool, since: i64) -> Result<Sample, StoreError> {
+    pub(super) async fn sample(&self, held_out: bool, since: i64) -> Result<Sample, StoreError> {
         let select = "SELECT COUNT(*), COALESCE(SUM(usd), 0.0), COALESCE(SUM(usd * usd), 0.0) \
              FROM conversations WHERE held_out = $1 AND last_seen >= $2";
         let read = sqlx::query_as(select).bind(i64::from(held_out)).bind(since).fetch_one(&self.pool);
@@ -121,6 +122,6 @@ impl Store {
     /// The latest records in JSON, newest first.
     pub(in crate::gateway) async fn recent(&self, limit: u32) -> Result<Vec<String>, StoreError> {
         let select = sqlx::query_scalar("SELECT record FROM recent ORDER BY finished DESC LIMIT $1");
-        self.run(Access::Read, select.bind(i64::from(limit)).fetch_all(&self.pool)).await
+        self.run(Access::Read, select.bind(i64::from(limit.min(RECENT_KEPT))).fetch_all(&self.pool)).await
     }
 }

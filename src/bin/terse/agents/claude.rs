@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
+use super::lookup::{self, Found};
 use super::{ANTHROPIC, Launch, Route};
-use crate::wrap::lookup::{self, Found};
 
 /// Settings with their source, the weightiest first.
 type Layers = Vec<(String, Value)>;

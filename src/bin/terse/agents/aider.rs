@@ -1,7 +1,7 @@
 //! aider. Its last option outranks `.aider.conf.yml`, then `.env` files, then the environment.
 
+use super::lookup::{self, Found};
 use super::{ANTHROPIC, Launch, OPENAI, Route};
-use crate::wrap::lookup::{self, Found};
 
 pub(super) fn routes(launch: &Launch) -> anyhow::Result<Vec<Route>> {
     // aider itself follows a project's files without asking.

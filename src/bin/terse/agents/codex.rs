@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
+use super::lookup::{self, Found};
 use super::{Launch, OPENAI, Route};
-use crate::wrap::lookup::{self, Found};
 
 const CHATGPT: &str = "https://chatgpt.com/backend-api/codex";
 

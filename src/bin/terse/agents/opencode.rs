@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
+use super::lookup::{self, Found};
 use super::{Launch, OPENAI, Route};
-use crate::wrap::lookup::{self, Found};
 
 const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
 /// A provider, the start of its variables' names, and its usual base URL.

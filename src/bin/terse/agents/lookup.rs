@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+use crate::input::BOM;
+
 /// A value, and where it was found.
 #[derive(Clone)]
 pub(super) struct Found {
@@ -41,7 +43,7 @@ pub(super) fn project_folders() -> anyhow::Result<Vec<PathBuf>> {
 /// A file's text, which is empty if there is no such file.
 pub(super) fn text(file: &Path) -> anyhow::Result<String> {
     match std::fs::read(file) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()),
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).trim_start_matches(BOM).to_owned()),
         // `.env` is also a common name for a Python environment.
         Err(error)
             if file.is_dir() || matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>

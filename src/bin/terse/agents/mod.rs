@@ -4,6 +4,7 @@ mod aider;
 mod claude;
 mod codex;
 mod gemini;
+mod lookup;
 mod opencode;
 
 use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow};
 use tower_terse::gateway::BaseUrl;
 
-use super::lookup::Found;
+use self::lookup::Found;
 
 const ANTHROPIC: &str = "https://api.anthropic.com";
 const OPENAI: &str = "https://api.openai.com/v1";
@@ -32,7 +33,7 @@ pub(crate) static AGENTS: [Agent; 5] = [
 ];
 
 impl Agent {
-    pub(super) fn named(name: &str) -> anyhow::Result<&'static Self> {
+    pub(crate) fn named(name: &str) -> anyhow::Result<&'static Self> {
         let known = || AGENTS.each_ref().map(|agent| agent.name).join(", ");
         let found = AGENTS.iter().find(|agent| agent.name == name);
         found.with_context(|| format!("unknown agent `{name}`; expected one of {}", known()))
@@ -45,9 +46,9 @@ impl Agent {
 
 /// How an agent will be run.
 pub(crate) struct Launch {
-    pub(super) program: PathBuf,
-    pub(super) arguments: Vec<OsString>,
-    pub(super) variables: BTreeMap<&'static str, String>,
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) variables: BTreeMap<&'static str, String>,
 }
 
 impl Launch {
@@ -72,7 +73,7 @@ pub(crate) struct Route {
     pub(crate) upstream: BaseUrl,
     /// The variable, file or option that sets it.
     pub(crate) source: String,
-    pub(super) redirect: Redirect,
+    pub(crate) redirect: Redirect,
 }
 
 impl Route {
