@@ -1,0 +1,17 @@
+//! The lines of the manual that no test runs.
+
+/// How each starts, and why.
+pub const UNRUN: [(&str, &str); 8] = [
+    ("cargo install --path . ", "too slow; .ci/checks/package runs it"),
+    ("cargo build --release --features cli", "too slow; .ci/run runs it"),
+    (".ci/checks/dashboard", "a check of its own, which needs Chromium"),
+    ("../shared/score/score replay", "needs the corpus; .ci/checks/score runs it"),
+    ("node tests/browser/screenshots.js", "needs Chromium and faketime, and only makes pictures"),
+    ("docker build ", "needs a Docker engine"),
+    ("docker run ", "needs a Docker engine; .ci/checks/postgres runs replicas without one"),
+    ("bytes ─ wire::", "a diagram"),
+];
+
+pub fn is_excused(line: &str) -> bool {
+    UNRUN.iter().any(|(start, _)| line.starts_with(start))
+}
