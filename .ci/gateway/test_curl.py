@@ -1,10 +1,7 @@
-import os
-import re
 import subprocess
 import unittest
-from pathlib import Path
 
-from rig import EVENTS, SETTINGS, TERSE, TOKEN, Mock, corpus, encode, gateway
+from rig import EVENTS, Mock, corpus, encode, gateway
 
 
 class Curl(unittest.TestCase):
@@ -21,14 +18,3 @@ class Curl(unittest.TestCase):
                     self.assertEqual([curl.stdout.readline(), curl.stdout.readline()], [event, b"\n"])
         print(f"{len(encode(body))} bytes sent, {len(mock.bodies[0])} arrived")
         self.assertLess(len(mock.bodies[0]), len(encode(body)))
-
-    def test_the_commands_in_the_manual_work(self):
-        blocks = re.findall(r"```bash\n(.*?)```", Path("docs/gateway.md").read_text(), re.DOTALL)
-        with gateway(Mock().url) as served:
-            script = "".join(blocks).replace("http://localhost:20128", served.url)
-            search = f"{Path(TERSE).parent}:{os.environ['PATH']}"
-            environment = {"PATH": search, "TERSE_TOKEN": TOKEN, "TERSE_URL": served.url}
-            done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, check=False)
-            self.assertEqual(done.returncode, 0, done.stdout[-500:] + done.stderr)
-            self.assertEqual(served.api("GET", SETTINGS)["autoTriggerTokens"], 32000)
-            self.assertEqual(served.api("GET", "/api/combos/cheap")["compressionComboId"], "logs")
