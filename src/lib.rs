@@ -39,6 +39,7 @@ mod layer;
 mod limits;
 mod pipeline;
 mod plan;
+mod scan;
 mod tokens;
 mod wire;
 

@@ -1,5 +1,7 @@
 //! Tool calls, and what each agent's tool names and arguments mean.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use super::Command;
 
 /// The kind of a tool, told from its name.
@@ -71,7 +73,7 @@ pub struct Call {
     pub(crate) ranged: bool,
     /// Whether an argument names a JSON file.
     pub(crate) names_json: bool,
-    /// Equal for calls that ask for the same thing.
+    /// Equal for calls that ask for the same thing. It is compared only within one conversation.
     pub(crate) identity: u64,
     /// How many calls came before this one.
     pub(crate) number: usize,
@@ -113,15 +115,14 @@ impl Call {
                 _ => Some(Command::from_argv(&words)),
             }
         });
-        let mut identity = blake3::Hasher::new();
-        identity.update(name.as_bytes());
+        let mut identity = foldhash::quality::FixedState::default().build_hasher();
+        name.hash(&mut identity);
         // What a call wrote is not asked for again, and hashing it would double its cost.
         for (key, value) in arguments.iter().filter(|(key, _)| !INCIDENTAL.contains(key)) {
             let value = value.as_ref().as_bytes();
             let telling = if tool == Tool::Edit { &value[..value.len().min(256)] } else { value };
-            identity.update(key.as_bytes()).update(&value.len().to_le_bytes()).update(telling);
+            (key, value.len(), telling).hash(&mut identity);
         }
-        let [a, b, c, d, e, f, g, h, ..] = *identity.finalize().as_bytes();
         Self {
             name: name.to_owned(),
             tool,
@@ -137,7 +138,7 @@ impl Call {
             ])
             .next()
             .map(str::to_owned),
-            identity: u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            identity: identity.finish(),
             folder: values(&["workdir", "cwd", "dir_path", "directory"]).next().map(str::to_owned),
             ranged: arguments.iter().filter(|(key, _)| !INCIDENTAL.contains(key)).count() > 1,
             names_json: tool != Tool::Edit

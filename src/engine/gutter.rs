@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::lines::{bare, split as split_lines};
 use crate::block::{Block, Prints, Tool};
 
 const MAX_DIGITS: usize = 7;
@@ -76,8 +77,8 @@ impl Gutter {
 
     /// Whether the lines count up from the first, up to any note that the tool adds after a gap.
     pub(super) fn numbers_all_of(self, text: &str) -> bool {
-        let mut numbers = text
-            .lines()
+        let mut numbers = split_lines(text)
+            .map(bare)
             .take(64)
             .take_while(|line| !line.is_empty())
             .map(|line| self.split(line).map(|line| line.number));

@@ -1,11 +1,12 @@
 //! Walking a text's lines.
 
 use super::marker::Omission;
+use crate::scan::line_feeds;
 
 /// Each line with its ending.
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+    let ends = line_feeds(text).map(|at| at + 1);
     let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     ends.chain(last).map(move |end| &text[std::mem::replace(&mut start, end)..end])
 }

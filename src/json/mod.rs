@@ -224,7 +224,7 @@ impl<'a> Value<'a> {
     /// The last member named `key`, as providers read duplicates, unless it is null.
     pub(crate) fn get(self, key: &str) -> Option<Self> {
         self.members()
-            .filter(|(name, _)| name.word() == key)
+            .filter(|(name, _)| name.span().len() == key.len() + 2 && name.word() == key)
             .last()
             .map(|(_, value)| value)
             .filter(|value| value.first_byte() != b'n')

@@ -6,62 +6,58 @@ use std::borrow::Cow;
 use wide::u8x16;
 
 use super::Unreadable;
+use crate::scan::{places, positions};
+
+/// Copying this many bytes and dropping the excess is faster than copying an unforeseen number.
+const STEP: usize = 64;
+/// Each character that has a short escape, and its letter.
+const SHORT: [(u8, u8); 8] = [
+    (b'\n', b'n'),
+    (b'\t', b't'),
+    (b'\r', b'r'),
+    (0x08, b'b'),
+    (0x0c, b'f'),
+    (b'"', b'"'),
+    (b'\\', b'\\'),
+    (b'/', b'/'),
+];
+/// The same by letter and by character, or 0: which escape comes next is too hard to predict for a `match`.
+const TABLES: ([u8; 256], [u8; 256]) = {
+    let (mut characters, mut letters, mut at) = ([0; 256], [0; 256], 0);
+    while at < SHORT.len() {
+        let (character, letter) = SHORT[at];
+        (characters[letter as usize], letters[character as usize]) = (character, letter);
+        at += 1;
+    }
+    (characters, letters)
+};
+static CHARACTER_OF: [u8; 256] = TABLES.0;
+static LETTER_OF: [u8; 256] = TABLES.1;
 
 pub(super) fn string_end(bytes: &[u8], start: usize) -> Result<usize, Unreadable> {
     let mut at = start + 1;
     loop {
         // The common escapes are passed without a branch. Any other backslash stops the search
         // first, so none of these is itself escaped.
-        at = find(bytes, at, |chunk| {
+        let mut stops = positions::<16>(&bytes[at..], |chunk| {
             let quotes = places(chunk, b'"');
             let common = places(chunk, b'\\') & (quotes | places(chunk, b'n') | places(chunk, b't')) >> 1;
             specials(chunk) & !(common | common << 1)
         });
-        at += match bytes.get(at..).unwrap_or_default() {
+        at += stops.next().ok_or(Unreadable::Syntax(bytes.len()))?;
+        at += match &bytes[at..] {
             [b'"', ..] => return Ok(at + 1),
-            [b'\\', b'n' | b't' | b'"' | b'\\' | b'r' | b'/' | b'b' | b'f', ..] => 2,
+            [b'\\', letter, ..] if CHARACTER_OF[usize::from(*letter)] != 0 => 2,
             [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => 6,
             _ => return Err(Unreadable::Syntax(at)),
         };
     }
 }
 
-/// The next quote, backslash or control character, or the end.
-#[inline(always)]
-fn next_special(bytes: &[u8], at: usize) -> usize {
-    find(bytes, at, specials)
-}
-
 /// A bit for each quote, backslash and control character.
 #[inline(always)]
 fn specials(chunk: u8x16) -> u32 {
     places(chunk, b'"') | places(chunk, b'\\') | chunk.min(u8x16::splat(0x1f)).simd_eq(chunk).to_bitmask()
-}
-
-#[inline(always)]
-fn places(chunk: u8x16, byte: u8) -> u32 {
-    chunk.simd_eq(u8x16::splat(byte)).to_bitmask()
-}
-
-/// The first byte that `stops` sets a bit for, sixteen at a time. It must stop at a zero byte.
-#[inline(always)]
-fn find(bytes: &[u8], mut at: usize, stops: impl Fn(u8x16) -> u32) -> usize {
-    loop {
-        let rest = &bytes[at..];
-        let found = stops(u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))));
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
-        }
-        at += 16;
-    }
-}
-
-/// The last bytes, and zeros that stop the search at their end.
-#[cold]
-fn padded(rest: &[u8]) -> [u8; 16] {
-    let mut chunk = [0; 16];
-    chunk[..rest.len()].copy_from_slice(rest);
-    chunk
 }
 
 /// Decodes a JSON string literal. Fails on half a surrogate pair, which no `str` can hold.
@@ -71,7 +67,9 @@ pub(crate) fn decode(literal: &str) -> Option<Cow<'_, str>> {
 
 /// Decodes the escapes in `text`. Fails on a backslash that starts none.
 pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
-    let Some(mut at) = memchr::memchr(b'\\', text.as_bytes()) else { return Some(Cow::Borrowed(text)) };
+    if memchr::memchr(b'\\', text.as_bytes()).is_none() {
+        return Some(Cow::Borrowed(text));
+    }
     let unit = |at: usize| {
         text.get(at..at + 6)?
             .strip_prefix("\\u")
@@ -79,27 +77,23 @@ pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
             .and_then(|hex| u16::from_str_radix(hex, 16).ok())
     };
     let (mut out, mut done) = (String::with_capacity(text.len()), 0);
-    while let Some(&special) = text.as_bytes().get(at) {
-        if special != b'\\' {
-            at = next_special(text.as_bytes(), at + 1);
-            continue;
+    for at in positions::<STEP>(text.as_bytes(), |chunk| places(chunk, b'\\')) {
+        let Some(length) = at.checked_sub(done) else { continue };
+        let end = out.len() + length;
+        match text.get(done..done + STEP).filter(|_| length <= STEP) {
+            Some(step) => out.push_str(step),
+            None => out.push_str(&text[done..at]),
         }
-        out.push_str(&text[done..at]);
+        out.truncate(end);
         done = at + 2;
-        out.push(match *text.as_bytes().get(at + 1)? {
-            b'n' => '\n',
-            b't' => '\t',
-            b'r' => '\r',
-            b'b' => '\x08',
-            b'f' => '\x0c',
-            byte @ (b'"' | b'\\' | b'/') => char::from(byte),
+        match CHARACTER_OF[usize::from(*text.as_bytes().get(at + 1)?)] {
+            character @ 1..0x80 => out.push(char::from(character)),
             _ => {
                 let decoded = char::decode_utf16([unit(at)?].into_iter().chain(unit(at + 6))).next()?.ok()?;
                 done = at + 6 * decoded.len_utf16();
-                decoded
+                out.push(decoded);
             }
-        });
-        at = next_special(text.as_bytes(), done);
+        }
     }
     out.push_str(&text[done..]);
     Some(Cow::Owned(out))
@@ -108,19 +102,20 @@ pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
 /// Appends `text` as it stands between the quotes of a JSON string.
 pub(crate) fn write_escaped(out: &mut Vec<u8>, text: &str) {
     let (bytes, mut done) = (text.as_bytes(), 0);
-    loop {
-        let at = next_special(bytes, done);
-        out.extend_from_slice(&bytes[done..at]);
-        match bytes.get(at) {
-            None => return,
-            Some(b'\n') => out.extend_from_slice(b"\\n"),
-            Some(b'\t') => out.extend_from_slice(b"\\t"),
-            Some(b'\r') => out.extend_from_slice(b"\\r"),
-            Some(&byte @ (b'"' | b'\\')) => out.extend_from_slice(&[b'\\', byte]),
-            Some(control) => out.extend_from_slice(format!("\\u{control:04x}").as_bytes()),
+    for at in positions::<STEP>(bytes, specials) {
+        let end = out.len() + at - done;
+        match bytes[done..].first_chunk::<STEP>().filter(|_| at - done <= STEP) {
+            Some(step) => out.extend_from_slice(step),
+            None => out.extend_from_slice(&bytes[done..at]),
+        }
+        out.truncate(end);
+        match LETTER_OF[usize::from(bytes[at])] {
+            0 => out.extend_from_slice(format!("\\u{:04x}", bytes[at]).as_bytes()),
+            letter => out.extend_from_slice(&[b'\\', letter]),
         }
         done = at + 1;
     }
+    out.extend_from_slice(&bytes[done..]);
 }
 
 #[cfg(test)]
@@ -132,7 +127,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
         #[test]
-        fn strings_read_and_write_as_in_serde_json(literal in r#""(plain text|é|\\[nrtbf/"\\x]|\\u(00e9|001b|d83d|de00|\+123|12)){0,6}""#) {
+        fn strings_read_and_write_as_in_serde_json(literal in r#""(plain text|é|(word é ){1,12}|\\[nrtbf/"\\x]|\\u(00e9|001b|d83d|de00|\+123|12)){0,9}""#) {
             let expected = serde_json::from_str::<String>(&literal).ok();
             prop_assert_eq!(decode(&literal).map(Cow::into_owned), expected.clone());
             let (text, mut written) = (expected.unwrap_or_default(), b"\"".to_vec());

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
 use super::{Cut, MIN_SAVED};
 use crate::count_tokens;
@@ -21,8 +22,8 @@ const DIFF_SIGNS: [char; 2] = ['+', '-'];
 pub(super) struct Echoes<'a> {
     block: usize,
     whole: &'a str,
-    /// The distinct lines so far, by their first bytes.
-    alike: HashMap<&'a [u8; OPENING_BYTES], Vec<&'a str>>,
+    /// The distinct lines so far, by their first bytes: the first, which is mostly alone, and the others.
+    alike: HashMap<&'a [u8; OPENING_BYTES], (&'a str, Vec<&'a str>)>,
 }
 
 impl<'a> Echoes<'a> {
@@ -53,17 +54,23 @@ impl<'a> Echoes<'a> {
 
     fn echo(&mut self, line: Range<usize>) -> Option<Cut> {
         let words = self.whole[line.clone()].trim_start_matches(DIFF_SIGNS).trim_start();
-        let alike = self.alike.entry(words.as_bytes().first_chunk()?).or_default();
-        if alike.len() > MAX_ALIKE {
+        let (first, others) = match self.alike.entry(words.as_bytes().first_chunk()?) {
+            Entry::Occupied(alike) => alike.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert((words, Vec::new()));
+                return None;
+            }
+        };
+        if others.len() >= MAX_ALIKE {
             return None;
-        } else if !alike.contains(&words) {
-            alike.push(words);
+        } else if *first != words && !others.contains(&words) {
+            others.push(words);
             return None;
         }
+        let alike = others.iter().chain([&*first]);
         // The opening goes on until it has parted from every other line.
         let common = |other: &&str| other.bytes().zip(words.bytes()).take_while(|(a, b)| a == b).count();
-        let parted =
-            alike.iter().filter(|other| **other != words).map(common).fold(OPENING_BYTES, usize::max);
+        let parted = alike.filter(|other| **other != words).map(common).fold(OPENING_BYTES, usize::max);
         let rest = &words[parted + memchr::memchr2(b' ', b':', words.as_bytes().get(parted..)?)? + 1..];
         let saved = (rest.len() >= MIN_REST_BYTES)
             .then(|| count_tokens(rest).saturating_sub(count_tokens(MARKER)))?;

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
@@ -106,7 +106,9 @@ pub(super) fn of_signs(text: &str) -> impl Iterator<Item = &'static BuiltIn> {
     static SIGNS: LazyLock<(Vec<&BuiltIn>, AhoCorasick)> = LazyLock::new(|| {
         let signs = FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (filter, *sign)));
         let (filters, signs): (_, Vec<_>) = signs.unzip();
-        (filters, AhoCorasick::new(signs).expect("the signs are few"))
+        // A DFA searches three times as fast, and is not chosen unasked for this many patterns.
+        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(signs);
+        (filters, searcher.expect("the signs are few"))
     });
     // A program says what it is when it starts and when it sums up.
     let (head, rest) = text.as_bytes().split_at(text.len().min(SIGN_WINDOW));

@@ -23,7 +23,7 @@ fn is_frame(line: &str) -> bool {
     let spins = line.trim_start().starts_with(|c| matches!(c, '\u{2801}'..='\u{28ff}'))
         && line.trim_start().chars().nth(1) == Some(' ');
     let has_bar = || {
-        let inside = line.split_once('[').and_then(|(_, rest)| rest.split_once(']'));
+        let inside = memchr::memchr(b'[', line.as_bytes()).and_then(|at| line[at + 1..].split_once(']'));
         inside.is_some_and(|(bar, after)| {
             bar.len() >= 10
                 && bar.bytes().all(|byte| b"=>#-. ".contains(&byte))
