@@ -135,8 +135,9 @@ impl Ledger {
             return;
         }
         let previous = self.sent.last().map(|&previous| &self.slots[previous]);
-        let calls_pruned = previous
-            .map_or(0, |slot| slot.calls_pruned + slot.pruned.as_ref().map_or(0, |pruned| pruned.calls));
+        let calls_pruned = previous.map_or(0, |slot| {
+            slot.calls_pruned + slot.pruned.as_ref().map_or(0, |pruned| pruned.deeds.calls)
+        });
         (self.slots[at].offset, self.slots[at].calls_pruned) = (self.size(), calls_pruned);
         self.sent.push(at);
         let Some(mut linker) = self.linker.take() else { return };

@@ -1,22 +1,15 @@
 //! Removes whole old turns, each call with its result, and leaves a note of them.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use super::ledger::{Aged, Ledger};
-use crate::block::{Kind, Role, Tool};
+use crate::block::{Kind, Role};
 use crate::count_tokens;
-use crate::engine::aging::{Tier, is_instruction, is_users_answer};
-
-/// How many of the files that pruned turns named are listed.
-const MAX_FILES: usize = 24;
+use crate::engine::aging::{Deeds, Tier, is_instruction, is_users_answer};
 
 /// A run of pruned turns. The result before it carries the note.
 pub(super) struct Pruned {
-    turns: usize,
-    pub(super) calls: usize,
-    /// Each path, and whether it was changed.
-    files: Vec<(String, bool)>,
+    pub(super) deeds: Deeds,
     pub(super) carrier: Aged,
 }
 
@@ -65,59 +58,29 @@ impl Ledger {
     /// Prunes a prunable turn. Returns the first block that changed, from which to relink.
     pub(super) fn prune(&mut self, turn: Range<usize>) -> usize {
         let at = self.carrier_before(turn.start).unwrap_or(turn.start);
-        let earlier = self.slots[at].pruned.take().map(|run| (run.turns, run.calls, run.files));
-        let (mut turns, mut calls, mut files) = earlier.unwrap_or_default();
-        turns += 1;
-        let mut last_call = None;
-        for block in turn {
-            let slot = &mut self.slots[block];
+        let mut deeds = self.slots[at].pruned.take().map(|run| run.deeds).unwrap_or_default();
+        deeds.add_turn(&self.blocks[turn.clone()]);
+        for slot in &mut self.slots[turn] {
             (slot.removed, slot.tier, slot.aged, slot.carried_by) = (true, Tier::Pruned, None, Some(at));
             if let Some(later) = slot.pruned.take() {
-                (turns, calls) = (turns + later.turns, calls + later.calls);
-                files.extend(later.files);
+                deeds.append(later.deeds);
             }
-            let Some(call) = self.blocks[block].call().filter(|call| last_call < Some(call.number)) else {
-                continue;
-            };
-            last_call = Some(call.number);
-            calls += 1;
-            files.extend(
-                call.path()
-                    .filter(|path| path.len() < 300 && call.tool() != Tool::Search)
-                    .map(|path| (path.to_owned(), call.tool() == Tool::Edit)),
-            );
         }
-        // Changed files first, and of each file one entry.
-        files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
-        files.dedup_by(|a, b| a.0 == b.0);
-        files.sort_by_key(|(_, changed)| !changed);
-        files.truncate(MAX_FILES);
-        let carrier = self.carrier(at, turns, &files);
-        self.slots[at].pruned = Some(Box::new(Pruned { turns, calls, files, carrier }));
+        let carrier = self.carrier(at, &deeds);
+        self.slots[at].pruned = Some(Box::new(Pruned { deeds, carrier }));
         at
     }
 
     /// Writes the note again after the text that carries it has changed.
     pub(super) fn renew_note(&mut self, at: usize) {
         if let Some(mut run) = self.slots[at].pruned.take() {
-            run.carrier = self.carrier(at, run.turns, &run.files);
+            run.carrier = self.carrier(at, &run.deeds);
             self.slots[at].pruned = Some(run);
         }
     }
 
-    fn carrier(&self, at: usize, turns: usize, files: &[(String, bool)]) -> Aged {
-        let mut note = format!(
-            "{} after this call, {turns} {} of tool use omitted",
-            Tier::Pruned.mark(),
-            if turns == 1 { "turn" } else { "turns" }
-        );
-        for (changed, verb) in [(true, "changed"), (false, "read")] {
-            let paths: Vec<&str> =
-                files.iter().filter(|file| file.1 == changed).map(|file| &*file.0).collect();
-            if !paths.is_empty() {
-                _ = write!(note, "; {verb} {}", paths.join(", "));
-            }
-        }
+    fn carrier(&self, at: usize, deeds: &Deeds) -> Aged {
+        let note = deeds.note();
         let (block, tokens) = (self.block(at), self.slots[at].literal() + count_tokens(&note));
         let is_json = !block.is_exact()
             && block.text().starts_with(['{', '['])

@@ -3,6 +3,7 @@
 //! This module says what to cut. When to cut it is a matter of cost, which the pipeline decides.
 
 mod config;
+mod deeds;
 mod json;
 mod prose;
 mod shape;
@@ -10,6 +11,7 @@ mod summary;
 mod usage;
 
 pub use config::{AggressiveConfig, Thresholds, ToolStrategies, UltraConfig, UltraEngine};
+pub(crate) use deeds::Deeds;
 pub(crate) use usage::{Usage, is_instruction, is_users_answer};
 
 use super::caveman::Prose;
@@ -234,7 +236,7 @@ impl Aging {
         if let Some(shorter) = json::shorten(block, tier) {
             return shorter;
         }
-        if tier >= Tier::Masked {
+        if tier >= Tier::Masked && (superseded || !block.failed()) {
             return Some(format!("{} {}", tier.mark(), marker::omitted(text.lines().count(), "")));
         }
         summary::of_result(block, tier, superseded)

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::Tier;
 use super::shape::{is_comment, is_declaration, is_fence, is_path, names};
 use crate::block::{Block, Prints};
-use crate::engine::alarm::may_be_trouble;
+use crate::engine::alarm::{may_be_trouble, tells_of_failure};
 use crate::engine::gutter::Gutter;
 use crate::engine::lines::{bare, split as split_lines};
 use crate::engine::references::describe;
@@ -23,6 +23,7 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
             ("", vec![false; lines.len()])
         }
         (_, _) if superseded => ("", report(&lines, 0, 2, 4, 0)),
+        (_, Tier::Masked) => ("", cause(&lines)),
         (Prints::File, Tier::Moderate | Tier::FullSummary) => ("outline of ", outline(&lines, gutter)),
         (Prints::Diff, Tier::Moderate | Tier::FullSummary) => ("files and hunks of ", diff(&lines, brief)),
         (Prints::Hits, Tier::Moderate | Tier::FullSummary) => ("", hits(&lines, gutter, brief)),
@@ -39,6 +40,7 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
             && !is_heading_of_run(line)
             && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && may_be_trouble(line))
     });
+    keep_headings(&lines, &mut kept, gutter);
     let omitted = kept.iter().filter(|keep| !**keep).count();
     if omitted == 0 {
         return None;
@@ -63,6 +65,27 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
         gap = !keep && (gap || !line.trim().is_empty());
     }
     Some(out)
+}
+
+/// Without the path above it, a numbered hit would read as a line of the file before.
+fn keep_headings(lines: &[&str], kept: &mut [bool], gutter: Gutter) {
+    let mut needed = false;
+    for (line, keep) in lines.iter().zip(kept).rev() {
+        if gutter.split(line).is_some() {
+            needed |= *keep;
+        } else if *line != "--" && !line.starts_with('[') {
+            *keep |=
+                needed && line.strip_suffix(':').is_some_and(|path| !path.contains(' ') && is_path(path));
+            needed = false;
+        }
+    }
+}
+
+/// Of a failure, the first line that says why, or else its last.
+fn cause(lines: &[&str]) -> Vec<bool> {
+    let at = lines.iter().position(|line| tells_of_failure(line));
+    let at = at.or_else(|| lines.iter().rposition(|line| !line.trim().is_empty()));
+    (0..lines.len()).map(|line| Some(line) == at).collect()
 }
 
 /// A heading that speaks of the lines around it would be wrong once some of them are gone.

@@ -1,0 +1,145 @@
+//! What the model did in a run of turns that are pruned, and the note that says so.
+
+use std::fmt::Write;
+
+use super::Tier;
+use crate::block::{Block, Kind, Program, Tool};
+
+/// How many of the files that the turns named are listed.
+const MAX_FILES: usize = 24;
+const MAX_PATH_BYTES: usize = 300;
+/// Commands that the model must not think undone, by their program and first operands.
+const LASTING: [&str; 16] = [
+    "git commit",
+    "git push",
+    "git merge",
+    "git rebase",
+    "git reset",
+    "git stash",
+    "git checkout",
+    "git switch",
+    "git restore",
+    "git rm",
+    "git mv",
+    "gh pr create",
+    "gh pr merge",
+    "rm",
+    "mv",
+    "remove-item",
+];
+
+#[derive(Default)]
+pub(crate) struct Deeds {
+    turns: usize,
+    pub(crate) calls: usize,
+    /// Each path, and whether it was edited.
+    files: Vec<(String, bool)>,
+    commands: usize,
+    /// Which of [`LASTING`] were run.
+    lasting: [bool; LASTING.len()],
+}
+
+impl Deeds {
+    pub(crate) fn add_turn(&mut self, blocks: &[Block]) {
+        let mut turn = Self { turns: 1, ..Self::default() };
+        let mut last_call = None;
+        for call in blocks.iter().filter_map(Block::call) {
+            if last_call >= Some(call.number) {
+                continue;
+            }
+            last_call = Some(call.number);
+            turn.calls += 1;
+            turn.commands += usize::from(call.command().is_some());
+            for program in call.command().into_iter().flat_map(|command| command.programs()) {
+                turn.lasting.iter_mut().zip(LASTING).for_each(|(ran, words)| *ran |= runs(program, words));
+            }
+            let failed = || {
+                blocks.iter().any(|block| {
+                    block.kind() == Kind::Result
+                        && block.failed()
+                        && block.call().is_some_and(|own| own.number == call.number)
+                })
+            };
+            let path = call.path().filter(|path| path.len() < MAX_PATH_BYTES && call.tool() != Tool::Search);
+            if turn.files.len() < 2 * MAX_FILES {
+                turn.files.extend(
+                    path.filter(|_| !failed()).map(|path| (path.to_owned(), call.tool() == Tool::Edit)),
+                );
+            }
+        }
+        self.append(turn);
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        self.turns += later.turns;
+        self.calls += later.calls;
+        self.commands += later.commands;
+        self.lasting.iter_mut().zip(later.lasting).for_each(|(ran, too)| *ran |= too);
+        self.files.extend(later.files);
+        // Edited files first, and of each file one entry.
+        self.files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
+        self.files.dedup_by(|a, b| a.0 == b.0);
+        self.files.sort_by_key(|(_, edited)| !edited);
+        self.files.truncate(MAX_FILES);
+    }
+
+    /// Commands may have changed any file, so the note counts them and does not call its lists complete.
+    pub(crate) fn note(&self) -> String {
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let Self { turns, commands, .. } = *self;
+        let mut note = format!(
+            "{} after this call, {turns} turn{} of tool use omitted",
+            Tier::Pruned.mark(),
+            plural(turns)
+        );
+        let mut list = |lead: &str, names: Vec<&str>| {
+            if !names.is_empty() {
+                _ = write!(note, "{lead}{}", names.join(", "));
+            }
+        };
+        for (edited, lead) in [(true, "; edits include "), (false, "; read ")] {
+            list(lead, self.files.iter().filter(|file| file.1 == edited).map(|file| &*file.0).collect());
+        }
+        if commands > 0 {
+            list("; ran ", vec![&format!("{commands} command{}", plural(commands))]);
+            list(
+                ", with ",
+                LASTING
+                    .into_iter()
+                    .zip(self.lasting)
+                    .filter_map(|(words, ran)| ran.then_some(words))
+                    .collect(),
+            );
+        }
+        note
+    }
+}
+
+fn runs(program: &Program, words: &str) -> bool {
+    let mut given = [program.name()].into_iter().chain(program.operands());
+    words.starts_with(program.name()) && words.split(' ').all(|word| given.next() == Some(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::block::Call;
+
+    #[test]
+    fn the_note_names_lasting_commands_and_no_edit_that_failed() {
+        let mut deeds = Deeds::default();
+        for (call, output) in [
+            (Call::new("Edit", &[("path", "a.rs")]), "done"),
+            (Call::new("Edit", &[("path", "b.rs")]), "Exit code 1\nno match"),
+            (Call::shell("cargo test"), "ok"),
+            (Call::shell("git -C app commit -m x && git push"), "ok"),
+        ] {
+            deeds.add_turn(&[Block::result(output, Some(call))]);
+        }
+        assert_eq!(
+            deeds.note(),
+            "[COMPRESSED:aging:pruned] after this call, 4 turns of tool use omitted; edits include a.rs; \
+             ran 2 commands, with git commit, git push"
+        );
+    }
+}
