@@ -21,8 +21,10 @@ struct Filter {
     aligned: bool,
     listing: bool,
     progress: Vec<String>,
+    starting: Vec<String>,
     passing: Vec<String>,
     chatter: Vec<String>,
+    unless: Vec<String>,
     keep: Vec<String>,
     tests: Vec<Test>,
 }
@@ -69,14 +71,21 @@ impl Tables {
         let id = file.file_stem().unwrap_or_default().display().to_string();
         let filter: Filter = toml::from_str(&std::fs::read_to_string(file)?)?;
         let Filter { label, category, description, runner, signs, aligned, listing, .. } = &filter;
-        let [progress, passing, chatter, keep] =
-            [&filter.progress, &filter.passing, &filter.chatter, &filter.keep].map(|list| self.list(list));
+        let [progress, starting, passing, chatter, unless, keep] = [
+            &filter.progress,
+            &filter.starting,
+            &filter.passing,
+            &filter.chatter,
+            &filter.unless,
+            &filter.keep,
+        ]
+        .map(|list| self.list(list));
         let index = self.filters.len();
         self.filters.push(format!(
             "BuiltIn {{ id: {id:?}, label: {label:?}, category: {category:?}, description: {description:?}, \
              runner: {runner}, signs: &{signs:?}, aligned: {aligned}, listing: {listing}, \
-             progress: {}, passing: {}, chatter: {}, keep: {} }}",
-            progress?, passing?, chatter?, keep?
+             progress: {}, starting: {}, passing: {}, chatter: {}, unless: {}, keep: {} }}",
+            progress?, starting?, passing?, chatter?, unless?, keep?
         ));
         let words = |command: &String| command.split(' ').map(str::to_owned).collect();
         self.commands.extend(filter.commands.iter().map(|command| (words(command), index)));

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use super::Command;
+use super::{Command, prints};
 
 /// The kind of a tool, told from its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    fn named(name: &str) -> Self {
+    fn named(name: &str, has_command: bool) -> Self {
         // An MCP tool is `mcp__server__tool`; the server's name says nothing about the tool.
         let own = name.rsplit("__").next().unwrap_or(name);
         let mut spaced = String::with_capacity(own.len() + 4);
@@ -38,6 +38,7 @@ impl Tool {
         let has = |words: &[&str]| spaced.split(' ').any(|word| words.contains(&word));
         if has(&["bash", "shell", "terminal", "powershell", "exec", "command", "commands", "cmd", "stdin"])
             || spaced == "wait"
+            || has_command && has(&["execute", "run", "launch", "process"])
         {
             Self::Shell
         } else if has(&["edit", "editor", "multiedit", "write", "replace", "patch"])
@@ -73,11 +74,19 @@ pub struct Call {
     pub(crate) ranged: bool,
     /// Whether an argument names a JSON file.
     pub(crate) names_json: bool,
+    /// Whether a tool of no known kind is given a file's address, or code that prints a file.
+    pub(super) fetches_file: bool,
+    /// Whether it asks for no line numbers.
+    pub(super) unnumbered: bool,
+    /// Whether its input holds the text that it replaces, beside the new one.
+    pub(crate) replaces: bool,
     /// Equal for calls that ask for the same thing. It is compared only within one conversation.
     pub(crate) identity: u64,
     /// How many calls came before this one.
     pub(crate) number: usize,
 }
+
+const COMMAND_KEYS: &[&str] = &["command", "cmd", "script", "CommandLine"];
 
 /// Arguments that describe or pace a call without changing what it asks for.
 const INCIDENTAL: [&str; 7] = [
@@ -102,12 +111,15 @@ impl Call {
         let values = |keys: &'static [&str]| {
             arguments.iter().filter(move |(key, _)| keys.contains(key)).map(|(_, value)| value.as_ref())
         };
-        let tool = Tool::named(name);
+        let tool = Tool::named(name, values(COMMAND_KEYS).next().is_some());
         let command = (tool == Tool::Shell).then(|| {
-            let words: Vec<&str> = values(&["command", "cmd", "script"]).collect();
+            let words: Vec<&str> = values(COMMAND_KEYS).chain(values(&["args"])).collect();
             match words[..] {
                 [] => {
-                    let mut lines: Vec<String> = values(&["commands"]).map(str::to_owned).collect();
+                    let mut lines: Vec<String> = values(&["commands", "chars", "input"])
+                        .filter(|line| !line.trim().is_empty())
+                        .map(str::to_owned)
+                        .collect();
                     lines.extend(values(&[""]).flat_map(commands_in_script));
                     (!lines.is_empty()).then(|| Command::parse(&lines.join("\n")))
                 }
@@ -145,6 +157,11 @@ impl Call {
                 && arguments
                     .iter()
                     .any(|(key, value)| !INCIDENTAL.contains(key) && value.as_ref().contains(".json")),
+            fetches_file: tool == Tool::Other
+                && (values(&["url", "uri"]).any(prints::names_remote_file)
+                    || values(&["code"]).any(prints::script_shows_file)),
+            unnumbered: values(&["-n"]).any(|value| value == "false"),
+            replaces: arguments.iter().any(|(key, _)| key.starts_with("old")),
             number: 0,
         }
     }
@@ -201,7 +218,7 @@ mod tests {
             (Tool::Edit, "Edit write_file apply_patch replace str_replace_editor"),
             (Tool::Other, "WebSearch TodoWrite mcp__shell__list_tasks search_direct_flight"),
         ] {
-            names.split(' ').for_each(|name| assert_eq!(Tool::named(name), tool, "{name}"));
+            names.split(' ').for_each(|name| assert_eq!(Tool::named(name, false), tool, "{name}"));
         }
     }
 
@@ -223,6 +240,13 @@ mod tests {
             program(Call::new("exec", &[("", r#"await tools.exec_command({cmd:"git \"log\"", x: 1})"#)])),
             "git log"
         );
+    }
+
+    #[test]
+    fn a_tool_that_runs_something_is_a_shell_only_with_a_command() {
+        let call = Call::new("Execute", &[("command", "git"), ("args", "show"), ("args", "HEAD:a")]);
+        assert_eq!(call.command().unwrap().line(), "git show HEAD:a");
+        assert_eq!(Call::new("execute_sql", &[("query", "select 1")]).tool(), Tool::Other);
     }
 
     #[test]

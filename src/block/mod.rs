@@ -4,19 +4,24 @@
 //! commands and the wrappers they put around output.
 
 mod call;
+mod numbering;
 mod prints;
 mod program;
 mod shell;
+mod source;
+mod spoken;
 mod wrapper;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use call::{Call, Tool};
+pub(crate) use numbering::Numbering;
 pub use prints::Prints;
 pub use program::Program;
 pub use shell::Command;
-pub(crate) use wrapper::{Unwrapped, call_in_text, nested_output, unwrap};
+pub(crate) use spoken::{call_in_text, may_hold_call};
+pub(crate) use wrapper::{Unwrapped, nested_output, unwrap};
 
 /// More programs, or words in one, are not searched for, which keeps a huge script linear.
 const MAX_CHAIN: usize = 16;
@@ -92,8 +97,7 @@ impl Block {
     pub(crate) fn output(role: Role, whole: String, call: Option<Arc<Call>>, failed: bool) -> Self {
         let tool = call.as_ref().map_or(Tool::Unknown, |call| call.tool());
         let Unwrapped { body, failed: exit_failed } = unwrap(&whole, tool);
-        let prints =
-            prints::classify(tool, call.as_ref().and_then(|call| call.command()), &whole[body.clone()]);
+        let prints = prints::classify(call.as_deref(), &whole[body.clone()]);
         Self { role, kind: Kind::Result, whole, body, call, failed: failed || exit_failed, prints }
     }
 
@@ -167,6 +171,14 @@ impl Block {
                     || program.is_picked_from()
                     || files.peek().is_some() && program.words().len() <= MAX_CHAIN && files.all(is_own_log)
             })
+    }
+
+    /// Whether the call asked for line numbers. A search tool gives them unless it is told not to.
+    pub(crate) fn numbering(&self) -> Numbering {
+        match self.call() {
+            Some(call) if call.tool() == Tool::Search && !call.unnumbered => Numbering::Some,
+            _ => self.command().map_or(Numbering::None, Command::numbering),
+        }
     }
 
     /// Whether a model may edit from its text, so that it is not folded where it repeats itself.

@@ -1,5 +1,6 @@
 //! What a program in a command line is, once its wrappers are gone.
 
+use super::Numbering;
 use super::prints::{self, Prints, SEARCHERS};
 use super::shell::{self, Stage};
 
@@ -12,6 +13,7 @@ pub struct Program {
     prints: Prints,
     reshaped: bool,
     picked: bool,
+    pub(super) numbering: Numbering,
 }
 
 /// A wrapper's words, its flags that take a value, and how many operands precede the command.
@@ -41,7 +43,8 @@ const WRAPPERS: &[(&[&str], &[&str], usize)] = &[
     (&["bundle", "exec"], &[], 0),
 ];
 const BARE_WRAPPERS: &[&str] = &[
-    "time", "nohup", "exec", "stdbuf", "bunx", "do", "then", "else", "elif", "if", "while", "until", "!", "{",
+    "time", "nohup", "exec", "command", "stdbuf", "bunx", "do", "then", "else", "elif", "if", "while",
+    "until", "!", "{",
 ];
 /// Programs whose line or two in a chain says nothing about the rest of the output.
 const CAPTIONS: [&str; 4] = ["echo", "printf", "pwd", "date"];
@@ -99,6 +102,7 @@ impl Program {
             (Some(script), Some(nesting)) => shell::programs(script, nesting),
             _ => vec![Self {
                 prints: prints::of_program(&words, nesting),
+                numbering: Numbering::of(&words),
                 words: words.into(),
                 lead: lead.into(),
                 reshaped: false,
@@ -106,22 +110,25 @@ impl Program {
             }],
         };
         let (mut floor, mut reshaped, mut reads_files) = (Prints::Nothing, false, false);
+        let mut numbering = Numbering::None;
         for stage in stages {
             let runs_on_files = stage.words[0] == "xargs";
             let (_, words) = strip_wrappers(stage.words);
             let name = words.first().map_or("", String::as_str);
+            numbering = numbering.max(Numbering::of(&words));
             reshaped |= !CONDUITS.contains(&name);
             if runs_on_files && !words.is_empty() {
                 reads_files = true;
                 floor = floor.max(prints::of_program(&words, nesting));
             } else if SEARCHERS.contains(&name) {
                 floor = floor.max(Prints::Hits);
-            } else if name == "base64" {
+            } else if name == "base64" || name == "cat" && operands(&words).next().is_some() {
                 floor = Prints::File;
             }
         }
         for program in &mut programs {
             program.reshaped |= reshaped;
+            program.numbering = program.numbering.max(numbering);
             program.picked |= (program.prints, floor) == (Prints::Log, Prints::Hits) && !reads_files;
             program.prints = if redirected { Prints::Nothing } else { program.prints.max(floor) };
         }
@@ -144,7 +151,7 @@ pub(super) fn is_shell(word: &str) -> bool {
 fn script(words: &[String]) -> Option<&str> {
     let takes_script = |flag: &str| {
         flag.eq_ignore_ascii_case("-command")
-            || flag == "/c"
+            || flag.eq_ignore_ascii_case("/c")
             || flag.len() <= 4 && flag.starts_with('-') && flag.ends_with('c')
     };
     is_shell(words.first()?)
@@ -201,7 +208,9 @@ fn wrapper_length(words: &[String]) -> Option<usize> {
 }
 
 pub(super) fn operands(words: &[String]) -> impl Iterator<Item = &str> {
-    const VALUED: [&str; 12] = [
+    const VALUED: [&str; 14] = [
+        "--git-dir",
+        "--work-tree",
         "-C",
         "-c",
         "-R",

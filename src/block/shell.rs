@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::{Prints, Program};
+use super::{Numbering, Prints, Program};
 
 /// How deep `bash -c` may nest before the rest counts as an unknown program.
 const MAX_NESTING: usize = 4;
@@ -54,6 +54,10 @@ impl Command {
     /// The first program of each pipeline, in order, without wrappers such as `env` or `npx`.
     pub fn programs(&self) -> &[Program] {
         &self.programs
+    }
+
+    pub(super) fn numbering(&self) -> Numbering {
+        self.programs.iter().map(|program| program.numbering).max().unwrap_or_default()
     }
 
     /// The one program that the whole output comes from, if there is only one.
@@ -195,7 +199,7 @@ impl Lexer<'_> {
         match std::mem::replace(&mut self.target, Target::Argument) {
             Target::Argument => self.stage.words.push(word),
             Target::HereEnd => self.here_ends.push(word),
-            Target::File => {}
+            Target::File => self.stage.redirected &= !matches!(&*word, "/dev/stdout" | "/dev/stderr"),
         }
     }
 
@@ -242,47 +246,5 @@ mod tests {
     fn a_chain_has_no_sole_program() {
         assert_eq!(sole("cargo build && git log"), None);
         assert_eq!(sole("ps aux | grep 'cargo test'").as_deref(), Some("ps aux"));
-    }
-
-    #[test]
-    fn output_is_classified_by_what_prints_it() {
-        for (prints, lines) in [
-            (
-                Prints::File,
-                &[
-                    "cat a.log | tail",
-                    "sed -n 1,9p a",
-                    "git -C x show HEAD:a",
-                    "find . | xargs cat",
-                    "for f in *; do head $f; done",
-                    "find . -exec cat {} +",
-                    "docker exec web cat a",
-                    "ssh host 'cat a'",
-                    "echo \"$(cat a)\"",
-                    "jq . a.json",
-                    "curl -s https://example.com/a.py",
-                ][..],
-            ),
-            (Prints::Diff, &["git diff", "git log -p", "gh pr diff 3"]),
-            (Prints::Hits, &["rg -n x", "git grep x", "find . | xargs grep x", "cargo test | grep FAILED"]),
-            (
-                Prints::Log,
-                &["git log", "make 2>&1 | tee out | tail", "curl -s https://example.com/api | jq ."],
-            ),
-            (Prints::Nothing, &["sed -i s/a/b/ f", "cat a > b", "export A=1"]),
-        ] {
-            for line in lines {
-                assert_eq!(
-                    Command::parse(line)
-                        .programs()
-                        .iter()
-                        .map(Program::prints)
-                        .max()
-                        .unwrap_or(Prints::Nothing),
-                    prints,
-                    "{line}"
-                );
-            }
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
-use super::{Call, Tool};
+use super::{Tool, spoken};
 
 /// Where the tool's own output lies, and what the wrapper says of its exit.
 pub(crate) struct Unwrapped {
@@ -34,14 +34,17 @@ const HEAD_LINES: &[&str] = &[
     "<type>",
     "<content>",
     "<file>",
-    // Cline
+    // Cline, Roo Code
     "Command executed",
+    "<files>",
+    "<content lines=",
 ];
 const TAIL_LINES: &[&str] = &[
     "</output>",
     "</untrusted_context>",
     "</content>",
     "</file>",
+    "</files>",
     // Gemini CLI
     "Error: (none)",
     "Exit Code: ",
@@ -63,9 +66,6 @@ const TAIL_SECTIONS: [(&str, &str); 3] = [
 ];
 /// Wrappers are short. The bound keeps output that imitates one from being taken for it whole.
 const MAX_LINES: usize = 8;
-const AIDER_COMMAND: &str = "I ran this command:\n\n";
-const AIDER_OUTPUT: &str = "\n\nAnd got this output:\n\n";
-const CLINE_RESULT: &str = "] Result:";
 
 pub(crate) fn unwrap(text: &str, tool: Tool) -> Unwrapped {
     let start = head_length(text, tool);
@@ -75,15 +75,7 @@ pub(crate) fn unwrap(text: &str, tool: Tool) -> Unwrapped {
 }
 
 fn head_length(text: &str, tool: Tool) -> usize {
-    let after = |needle: &str| text.find(needle).map(|at| at + needle.len());
-    let mut start = match () {
-        () if text.starts_with(AIDER_COMMAND) => after(AIDER_OUTPUT),
-        () if cline_header(text).is_some() => {
-            after(CLINE_RESULT).map(|end| end + usize::from(text[end..].starts_with('\n')))
-        }
-        _ => None,
-    }
-    .unwrap_or(0);
+    let mut start = spoken::header_length(text);
     for line in text[start..].split_inclusive('\n').take(MAX_LINES) {
         let rest = &text[start..];
         if tool == Tool::Shell && rest.starts_with("Command: ") && rest.contains("\nDirectory: ") {
@@ -96,7 +88,7 @@ fn head_length(text: &str, tool: Tool) -> usize {
             break;
         }
         start += line.len();
-        if matches!(line, "<output>\n" | "<content>\n") {
+        if line == "<output>\n" || line.starts_with("<content") && line.ends_with(">\n") {
             break;
         }
     }
@@ -141,41 +133,15 @@ fn reports_failure(line: &str) -> bool {
         || code.is_some_and(|code| code.starts_with(|c| matches!(c, '1'..='9' | '-' | 'S')))
 }
 
-/// `[execute_command for 'ls'] Result:` gives the tool and its subject.
-fn cline_header(text: &str) -> Option<(&str, &str)> {
-    let (tool, rest) = text.strip_prefix('[')?.split_once(" for '")?;
-    let subject = rest.split_once(CLINE_RESULT)?.0.strip_suffix('\'')?;
-    tool.bytes().all(|b| b.is_ascii_lowercase() || b == b'_').then_some((tool, subject))
-}
-
-/// The call that a user message answers, for agents that make no tool calls in the API's sense.
-/// `reply` is the model's message before it.
-pub(crate) fn call_in_text(text: &str, reply: &str) -> Option<Call> {
-    if let Some((tool, subject)) = cline_header(text) {
-        return Some(Call::new(
-            tool,
-            &[(if tool == "execute_command" { "command" } else { "path" }, subject)],
-        ));
-    }
-    if let Some((command, _)) =
-        text.strip_prefix(AIDER_COMMAND).and_then(|rest| rest.split_once(AIDER_OUTPUT))
-    {
-        return Some(Call::shell(command));
-    }
-    if !text.starts_with("<returncode>") && !text.ends_with("\nbash-$") {
-        return None;
-    }
-    let fence = reply.rsplit("```").nth(1).filter(|_| reply.matches("```").count() >= 2)?;
-    Some(Call::shell(fence.split_once('\n')?.1.trim_end()))
-}
-
 /// Where a JSON wrapper holds the output as a string, quotes included, and whether it reports a
-/// failure. Codex writes `{"output": …, "exit_code": …}` and Cline `[{"query": …, "result": …}]`.
+/// failure. Codex writes `{"output": …, "exit_code": …}`, Cline `[{"query": …, "result": …}]`, and
+/// many a tool of an app's own `{"stdout": …}`.
 pub(crate) fn nested_output(text: &str) -> Option<(Range<usize>, bool)> {
     #[derive(serde::Deserialize)]
     struct Wrapper<'a> {
-        #[serde(borrow, alias = "result")]
+        #[serde(borrow, alias = "result", alias = "stdout")]
         output: &'a RawValue,
+        #[serde(alias = "exitCode", alias = "returncode")]
         exit_code: Option<i64>,
         metadata: Option<Metadata>,
         success: Option<bool>,
@@ -184,7 +150,8 @@ pub(crate) fn nested_output(text: &str) -> Option<(Range<usize>, bool)> {
     struct Metadata {
         exit_code: Option<i64>,
     }
-    let wrapper: Wrapper<'_> = if text.starts_with("{\"output\"") || text.starts_with("{\"chunk_id\"") {
+    let first_key = text.strip_prefix("{\"").and_then(|rest| rest.split_once('"')).map(|(key, _)| key);
+    let wrapper: Wrapper<'_> = if let Some("output" | "chunk_id" | "stdout" | "exit_code") = first_key {
         serde_json::from_str(text).ok()?
     } else if text.starts_with("[{\"query\"") {
         let [only] = serde_json::from_str(text).ok()?;
@@ -221,6 +188,11 @@ mod tests {
             ("<path>/a</path>\n<type>file</type>\n<content>\nBODY\n</content>", false),
             ("<returncode>-9</returncode>\n<output>\nBODY\n</output>", true),
             ("[execute_command for 'ls'] Result:\nCommand executed.\nOutput:\nBODY", false),
+            (
+                "<files>\n<file><path>a</path>\n<content lines=\"1-1\">\nBODY\n</content>\n</file>\n</files>",
+                false,
+            ),
+            ("EXECUTION RESULT of [execute_bash]:\nBODY", false),
             ("BODY\n<shellId: 7 completed with exit code 10>", true),
             ("I ran this command:\n\nls\n\nAnd got this output:\n\nBODY", false),
         ] {
@@ -233,6 +205,7 @@ mod tests {
     fn json_wrappers_give_their_output() {
         for text in [
             r#"{"output":"a\n","metadata":{"exit_code":1}}"#,
+            r#"{"stdout":"a\n","stderr":"","returncode":2}"#,
             r#"[{"query":"ls","result":"a\n","success":false}]"#,
         ] {
             let (span, failed) = nested_output(text).unwrap();

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::lines::{bare, split as split_lines};
-use crate::block::{Block, Prints, Tool};
+use crate::block::{Block, Numbering, Prints, Tool};
 
 const MAX_DIGITS: usize = 7;
 const MAX_NUMBER: u32 = 10_u32.pow(MAX_DIGITS as u32);
+/// The columns that `nl` and `cat -n` give to a number.
+pub(super) const CAT_WIDTH: usize = 6;
 const SPARSE_WORDS: &str = "; most numbers omitted]";
 
 /// The line above a file's lines of which only some show their number.
@@ -35,39 +37,59 @@ pub(super) struct Numbered<'a> {
 pub(super) struct Gutter {
     separators: &'static [&'static str],
     label: &'static str,
+    /// A tab counts only after a number that is padded as `cat -n` pads it.
+    padded: bool,
 }
 
 impl Gutter {
-    pub(super) const NONE: Self = Self { separators: &[], label: "" };
+    pub(super) const NONE: Self = Self { separators: &[], label: "", padded: false };
 
     pub(super) fn of(block: &Block) -> Self {
         Self::in_text(block, block.text())
     }
 
     pub(super) fn in_text(block: &Block, text: &str) -> Self {
-        let styled = |separators, label| Self { separators, label };
+        let styled = |separators, label| Self { separators, label, padded: false };
         let opens_with = |gutter: &Self| text.lines().take(6).any(|line| gutter.split(line).is_some());
         let name = block.call().map_or("", |call| call.name());
-        match (block.tool(), block.prints()) {
-            (Tool::Search, _) => [styled(&[": ", "- "], "L"), styled(&[": "], "Line ")]
+        let asked = block.numbering() > Numbering::None;
+        let whole = |separators| Some(styled(separators, "")).filter(|gutter| gutter.numbers_all_of(text));
+        let known = match (block.tool(), block.prints()) {
+            (Tool::Search, _) if asked => [styled(&[": ", "- "], "L"), styled(&[": "], "Line ")]
                 .into_iter()
                 .find(opens_with)
-                .unwrap_or(styled(&[":", "-", "\t"], "")),
-            // OpenCode, Copilot CLI and Cline.
-            (Tool::Read, _)
-                if block.head().ends_with("<content>\n") && styled(&[": "], "").numbers_all_of(text) =>
-            {
-                styled(&[": "], "")
+                .or(Some(styled(&[":", "-", "\t"], ""))),
+            (Tool::Read, _) => {
+                // OpenCode and Copilot CLI, then the forms of Claude Code, Cline and Crush.
+                let own: &[&str] = match name {
+                    _ if block.head().ends_with("<content>\n") => &[": "],
+                    "view" => &[". "],
+                    _ => &[],
+                };
+                // A table's first column may count up too, but a whole file's lines start at 1.
+                let is_part = block.call().is_some_and(|call| call.ranged);
+                let starts_right =
+                    |gutter: &Self| is_part || gutter.split(text).is_some_and(|line| line.number == 1);
+                let is_sparse = text.starts_with("[lines ");
+                whole(own)
+                    .or_else(|| {
+                        [&["\t", "→"][..], &[" | "], &["|"]].into_iter().find_map(whole).filter(starts_right)
+                    })
+                    .or(is_sparse.then(|| styled(&["\t"], "")))
             }
-            (Tool::Read, _) if name == "view" && styled(&[". "], "").numbers_all_of(text) => {
-                styled(&[". "], "")
-            }
-            (Tool::Read, _) if styled(&[" | "], "").numbers_all_of(text) => styled(&[" | "], ""),
+            (Tool::Edit, _) => Some(styled(&["\t", "→"], "")),
             // As `awk` and scripts number a file's lines.
-            (Tool::Shell, Prints::File) if styled(&[": "], "").numbers_all_of(text) => styled(&[": "], ""),
-            (Tool::Shell, Prints::Hits | Prints::File | Prints::Diff) => styled(&["\t", ":", "-"], ""),
-            _ => styled(&["\t", "→"], ""),
-        }
+            (Tool::Shell, Prints::File) if asked && whole(&[": "]).is_some() => Some(styled(&[": "], "")),
+            (Tool::Shell, _) if asked && block.is_exact() => Some(styled(&["\t", ":", "-"], "")),
+            (Tool::Shell, _) if block.numbering() == Numbering::Padded => Some(styled(&["\t"], "")),
+            _ => None,
+        };
+        known.unwrap_or(Self { padded: true, ..styled(&["\t", "→"], "") })
+    }
+
+    /// Whether the tool is known to print this gutter, and not only the text's looks speak for it.
+    pub(super) fn is_known(self) -> bool {
+        !self.padded
     }
 
     /// Whether a word comes before each number, as in `L12: text`.
@@ -76,7 +98,7 @@ impl Gutter {
     }
 
     /// Whether the lines count up from the first, up to any note that the tool adds after a gap.
-    pub(super) fn numbers_all_of(self, text: &str) -> bool {
+    fn numbers_all_of(self, text: &str) -> bool {
         let mut numbers = split_lines(text)
             .map(bare)
             .take(64)
@@ -101,6 +123,9 @@ impl Gutter {
             return None;
         }
         let separator = self.separators.iter().find(|separator| opens(rest, separator))?;
+        if self.padded && *separator == "\t" && line.len() - rest.len() != CAT_WIDTH {
+            return None;
+        }
         let number = digits.bytes().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'));
         Some(Numbered { number, digits, separator, text: &rest[separator.len()..] })
     }

@@ -48,34 +48,55 @@ fn render_line(line: &str, out: &mut String) {
         } else if (control == b'\r' || matches!(sequence, "[G" | "[0G" | "[1G"))
             && !out[start..].trim().is_empty()
         {
-            if is_progress(&out[start..]) {
-                covered = out.split_off(start);
-            } else {
-                // A message that was drawn over may be the only trace of an error.
-                out.push('\n');
-                start = out.len();
-                covered.clear();
-            }
+            let frame = out.split_off(start);
+            keep_unless_redrawn(&covered, &frame, out);
+            (start, covered) = (out.len(), frame);
         } else if control == b'\r' {
             out.truncate(start);
         }
     }
     out.push_str(rest);
-    if out[start..].trim().is_empty() && !covered.is_empty() {
-        out.replace_range(start.., &covered);
+    if !covered.is_empty() {
+        let last = out.split_off(start);
+        if last.trim().is_empty() {
+            out.push_str(&covered);
+        } else {
+            keep_unless_redrawn(&covered, &last, out);
+            out.push_str(&last);
+        }
     }
 }
 
-/// Whether a frame looks like a meter or a spinner, which the next frame supersedes.
-fn is_progress(frame: &str) -> bool {
-    let counts = frame
-        .as_bytes()
-        .windows(2)
-        .any(|pair| pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/' | b':' | b'k' | b'M' | b's'));
-    let spins = frame.trim_start().starts_with(['|', '/', '-', '\\', '['])
-        || frame.contains(|c| matches!(c, '\u{2500}'..='\u{28ff}'));
-    !super::alarm::may_be_trouble(frame)
-        && (counts || spins || frame.contains("ing") || !frame.contains(char::is_alphabetic))
+/// A frame goes if it is only a drawing of progress, or if the next says the same with other numbers.
+/// Any other was hidden from a person by accident, and may be the only trace of an error.
+fn keep_unless_redrawn(frame: &str, next: &str, out: &mut String) {
+    let is_drawing = after_spinner(frame).is_some()
+        || frame.contains(|c| matches!(c, '━' | '\u{2580}'..='\u{259f}'))
+        || ["[==", "[=>", "[> ", "[##", "#### "].iter().any(|bar| frame.contains(bar))
+        || !frame.contains(char::is_alphanumeric);
+    let is_meter = counts(frame);
+    let letters = |text| str::matches(text, char::is_alphabetic);
+    let is_sentence = frame.trim().contains(' ') && letters(frame).next().is_some();
+    let is_redrawn = (is_meter || is_sentence) && letters(frame).eq(letters(next));
+    if !(is_drawing || is_redrawn) || super::alarm::may_be_trouble(frame) {
+        // A stray carriage return is often the very fault, so it stays where it was.
+        out.extend([frame, if is_meter { "\n" } else { "\r" }]);
+    }
+}
+
+/// Whether a word is a percentage, a count such as `3/10`, or a clock.
+fn counts(frame: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| b"0123456789.-".contains(&byte));
+    frame.split([' ', '(', ')', '[', ']', '|']).map(|word| word.trim_end_matches([':', ','])).any(|word| {
+        word.strip_suffix('%').is_some_and(is_number)
+            || word.split_once('/').is_some_and(|(done, all)| is_number(done) && is_number(all))
+            || word.contains(':') && word.split(':').all(is_number)
+    })
+}
+
+/// What follows the glyph of a spinner that `line` opens with.
+pub(super) fn after_spinner(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix(|c: char| !c.is_ascii() && "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏⣾⣽⣻⢿⡿⣟⣯⣷◐◓◑◒".contains(c))
 }
 
 /// The length of an escape sequence after its ESC, as ECMA-48 defines it.
@@ -108,14 +129,27 @@ mod tests {
         for (raw, shown) in [
             ("\x1b[1;32mok\x1b[0m \x1b]8;;https://example.com\x1b\\link\x1b]8;;\x07\n", "ok link\n"),
             ("one\r\ntwo\r\r\n", "one\ntwo\n"),
-            ("Loading 10%\rLoading 55%\r\x1b[KDone\n", "Done\n"),
+            ("Loading 10%\rLoading 55%\r\x1b[KDone\n", "Loading 55%\nDone\n"),
+            ("⠋ reading a\r⠙ reading b\r[==>   ] 1/2\rDone", "Done"),
+            ("sent 10 bytes\rsent 20 bytes", "sent 20 bytes"),
             ("wait |\x08/\x08-\x08.", "wait ."),
             ("12/40\r     \r", "12/40"),
             ("error: disk full at 10%\rCopying 11%", "error: disk full at 10%\nCopying 11%"),
-            ("first row\rsecond row", "first row\nsecond row"),
+            ("Copy 3/9: a.yml is missing\rCopy 4/9\rCopy 5/9", "Copy 3/9: a.yml is missing\nCopy 5/9"),
         ] {
             assert_eq!(render(raw).as_deref(), Some(shown), "{raw:?}");
         }
         assert_eq!(render("plain\n"), None);
+    }
+
+    #[test]
+    fn a_stray_carriage_return_hides_nothing() {
+        for text in [
+            "run.sh: line 2: set: -\r: invalid option",
+            "checking staging\r: 200",
+            "1,2024/01/02\r2,2024/01/03",
+        ] {
+            assert_eq!(render(text).as_deref(), Some(text));
+        }
     }
 }

@@ -100,7 +100,7 @@ impl Conversation {
     }
 
     fn text(&mut self, role: Role, text: String, announced: &mut Option<Arc<Call>>) -> Decoded {
-        if role == Role::Assistant && text.contains("```") {
+        if role == Role::Assistant && block::may_hold_call(&text) {
             self.reply.clone_from(&text);
         } else if role == Role::User {
             let call = announced

@@ -9,5 +9,6 @@ mod layer;
 mod lite;
 mod plans;
 mod rtk;
+mod safe;
 mod styles;
 mod support;

@@ -18,17 +18,21 @@ const MAX_ALIKE: usize = 8;
 const ESCAPED_BREAK: &str = "\\n";
 /// A diff's lines stay whole, and a sign alone does not tell two lines apart.
 const DIFF_SIGNS: [char; 2] = ['+', '-'];
+/// The ends of the JSON keys under which tools return code.
+const CODE_KEYS: [&str; 7] =
+    ["\"body\"", "hunk\"", "\"patch\"", "\"diff\"", "\"content\"", "\"code\"", "\"source\""];
 
 pub(super) struct Echoes<'a> {
     block: usize,
     whole: &'a str,
+    has_code_key: Option<bool>,
     /// The distinct lines so far, by their first bytes: the first, which is mostly alone, and the others.
     alike: HashMap<&'a [u8; OPENING_BYTES], (&'a str, Vec<&'a str>)>,
 }
 
 impl<'a> Echoes<'a> {
     pub(super) fn new(block: usize, whole: &'a str) -> Self {
-        Self { block, whole, alike: HashMap::new() }
+        Self { block, whole, has_code_key: None, alike: HashMap::new() }
     }
 
     /// Takes in the next line that is sent, and adds the cuts of its repeated parts.
@@ -37,11 +41,14 @@ impl<'a> Echoes<'a> {
         if !text.contains(ESCAPED_BREAK) {
             return cuts.extend(self.echo(line));
         }
+        let whole = self.whole;
+        let has_code_key =
+            *self.has_code_key.get_or_insert_with(|| CODE_KEYS.iter().any(|key| whole.contains(key)));
         for piece in text.split(ESCAPED_BREAK) {
             let end = start + piece.len();
             // A cut must leave the ends of the string, and so the JSON around it, whole.
             let within_string = end < line.end && piece.matches('"').count() == piece.matches("\\\"").count();
-            let may_cut = within_string && !piece.ends_with('\\') && !piece.starts_with(DIFF_SIGNS);
+            let may_cut = within_string && !piece.ends_with('\\') && !is_code(piece, has_code_key);
             cuts.extend(self.echo(start..end).filter(|_| may_cut));
             start = end + ESCAPED_BREAK.len();
         }
@@ -71,7 +78,10 @@ impl<'a> Echoes<'a> {
         // The opening goes on until it has parted from every other line.
         let common = |other: &&str| other.bytes().zip(words.bytes()).take_while(|(a, b)| a == b).count();
         let parted = alike.filter(|other| **other != words).map(common).fold(OPENING_BYTES, usize::max);
-        let rest = &words[parted + memchr::memchr2(b' ', b':', words.as_bytes().get(parted..)?)? + 1..];
+        // A cut within a time would suggest that the times differ.
+        let ends_word =
+            |around: &[u8]| !matches!(around, [b'0'..=b'9', b':', b'0'..=b'9']) && b" :".contains(&around[1]);
+        let rest = &words[parted + words.as_bytes().get(parted - 1..)?.windows(3).position(ends_word)? + 1..];
         let saved = (rest.len() >= MIN_REST_BYTES)
             .then(|| count_tokens(rest).saturating_sub(count_tokens(MARKER)))?;
         (saved >= MIN_SAVED).then(|| Cut {
@@ -81,6 +91,13 @@ impl<'a> Echoes<'a> {
             lender: self.block,
         })
     }
+}
+
+/// Code and diffs in a JSON string may be quoted to edit a file, and their lines are mostly indented.
+/// A comment under another key is more likely documentation.
+fn is_code(line: &str, under_code_key: bool) -> bool {
+    let is_indented = line.starts_with(' ') || line.starts_with("\\t");
+    line.starts_with(DIFF_SIGNS) || is_indented && (under_code_key || !line.trim_start().starts_with("//"))
 }
 
 #[cfg(test)]
@@ -108,6 +125,13 @@ mod tests {
             echoed(&format!("{a}\n{b}\n{a}")),
             format!("{a}\n{b}\nthe name of the repository at the source {MARKER}")
         );
+    }
+
+    #[test]
+    fn indented_code_within_a_json_string_stays() {
+        let line = format!("    raise Error(the full name of the repository {REST})");
+        let body = serde_json::json!([format!("a\n{line}\n{line}\nb")]).to_string();
+        assert_eq!(echoed(&body), body);
     }
 
     #[test]

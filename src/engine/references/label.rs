@@ -22,7 +22,13 @@ pub(crate) fn describe(call: &Call) -> String {
 
 fn of_program(program: &Program) -> (&str, Option<&str>) {
     let names_file = program.prints() >= Prints::Hits && program.name() != "git" && !program.is_picked_from();
-    let subject = if names_file { program.operands().last() } else { program.operands().next() };
+    let subject = if names_file {
+        // Naming one of several files would claim that the lines are its own.
+        let mut files = program.operands().filter(|word| word.contains(['.', '/']));
+        program.operands().last().filter(|_| files.nth(1).is_none())
+    } else {
+        program.operands().next()
+    };
     (program.name(), subject.map(file_name))
 }
 
@@ -44,6 +50,7 @@ mod tests {
             ("cd app && git diff", "git diff"),
             ("sed -n 1,9p src/a.rs; echo; sed -n 40,60p src/a.rs", "sed a.rs"),
             ("sed -n 1,9p a.rs; sed -n 1,9p b.rs", "bash"),
+            ("rg publish scripts/a.ts package.json", "rg"),
             ("mise run build && git diff", "bash"),
         ] {
             assert_eq!(describe(&Call::shell(command)), label);

@@ -136,9 +136,13 @@ impl Source {
     /// The count of calls is what identifies the source; the words help to find it.
     fn name(&self, from: &Self, block: &Block) -> String {
         let call = block.call().map(describe).unwrap_or_default();
-        let yours = if self.is_input { "your " } else { "" };
+        let replaces = self.is_input && block.call().is_some_and(|call| call.replaces);
+        let (yours, input) = match replaces {
+            true => ("new text of your ", "this call's new text"),
+            false => (if self.is_input { "your " } else { "" }, "this call's input"),
+        };
         match from.position - self.position {
-            0 if self.is_input => "this call's input".to_owned(),
+            0 if self.is_input => input.to_owned(),
             0 => "this output, above".to_owned(),
             1 => format!("{yours}{call}, 1 call back"),
             back => format!("{yours}{call}, {back} calls back"),

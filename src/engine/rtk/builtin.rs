@@ -33,8 +33,12 @@ pub(super) struct BuiltIn {
     /// Each line is a name or a record that the model asked for, so none is cut for length.
     pub(super) listing: bool,
     pub(super) progress: &'static [&'static Pattern],
+    /// Lines that name a test as it starts. They go only with the line that says it passed.
+    pub(super) starting: &'static [&'static Pattern],
     pub(super) passing: &'static [&'static Pattern],
     pub(super) chatter: &'static [&'static Pattern],
+    /// Lines after which the chatter has a meaning, so that all of it stays.
+    pub(super) unless: &'static [&'static Pattern],
     /// Lines that stay whatever else matches them.
     pub(super) keep: &'static [&'static Pattern],
 }

@@ -1,5 +1,7 @@
 //! The lines that the built-in filters know to be noise.
 
+use hashbrown::HashSet;
+
 use super::builtin::{self, BuiltIn, Pattern};
 use super::{RtkConfig, lines};
 use crate::block::{Block, Program};
@@ -7,6 +9,9 @@ use crate::engine::marker::Omission;
 
 /// Up to this many passing tests are a list that someone may want to read.
 const SHORT_LIST: usize = 20;
+/// How clients and shells say, at either end of an output, that the program did not finish.
+const CUT_SHORT: [&str; 6] = ["imed out", "imeout", "Killed", "erminated", "nterrupted", "^C"];
+const END_BYTES: usize = 240;
 
 /// A kind of noise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,12 +52,29 @@ pub(in crate::engine) struct KnownNoise {
     /// Some of it is a listing, or what the model picked out with a pipeline.
     pub(in crate::engine) lists: bool,
     aligned: bool,
+    /// The program was stopped, so its last progress line says where it hung.
+    cut_short: bool,
 }
 
 /// The programs that printed `block`.
 pub(super) fn speakers(block: &Block) -> impl Iterator<Item = &Program> {
     let programs = block.command().into_iter().flat_map(|command| command.programs());
     programs.filter(|program| program.speaks())
+}
+
+fn asks_for_help(program: &Program) -> bool {
+    program.words().iter().any(|word| word == "--help") || program.operands().next() == Some("help")
+}
+
+fn is_cut_short(output: &str) -> bool {
+    let head = &output[..output.floor_char_boundary(END_BYTES)];
+    let tail = &output[output.floor_char_boundary(output.len().saturating_sub(END_BYTES))..];
+    CUT_SHORT.iter().any(|words| head.contains(words) || tail.contains(words))
+}
+
+/// The name in `=== RUN TestRefund` or `Test Case 'refund' started.`
+fn started_test(line: &str) -> &str {
+    line.split(" started").next().and_then(|start| start.split_whitespace().next_back()).unwrap_or("")
 }
 
 impl KnownNoise {
@@ -66,7 +88,8 @@ impl KnownNoise {
         (known.by_signs, known.aligned) = (known.programs == 0, known.programs > 0);
         for program in speakers(block) {
             let filter = builtin::of_program(program);
-            known.lists |= program.reshaped() || filter.is_some_and(|filter| filter.listing);
+            known.lists |=
+                program.reshaped() || asks_for_help(program) || filter.is_some_and(|filter| filter.listing);
             let filter = filter.filter(|_| !program.reshaped());
             known.by_signs |= !program.reshaped() && filter.is_none_or(|filter| filter.runner);
             known.aligned &= filter.is_some_and(|filter| filter.aligned && config.allows(filter.id));
@@ -76,6 +99,7 @@ impl KnownNoise {
             builtin::of_signs(text).for_each(|filter| known.add(filter));
         }
         known.filters.retain(|filter| config.allows(filter.id));
+        known.cut_short = !known.filters.is_empty() && is_cut_short(block.whole());
         known
     }
 
@@ -128,12 +152,15 @@ impl KnownNoise {
         text: &'a str,
         kinds: impl IntoIterator<Item = Noise>,
     ) -> Option<Vec<(&'a str, Option<Noise>)>> {
+        let has = |patterns: &[&Pattern]| {
+            let mut possible = patterns.iter().filter(|pattern| pattern.may_occur_in(text));
+            possible.any(|pattern| lines::split(text).any(|line| pattern.is_match(lines::bare(line))))
+        };
         let patterns: Vec<(Noise, &Pattern)> = (kinds.into_iter())
             .flat_map(|kind| {
-                self.filters
-                    .iter()
-                    .flat_map(move |filter| kind.patterns(filter))
-                    .map(move |pattern| (kind, *pattern))
+                let filters =
+                    self.filters.iter().filter(move |filter| kind != Noise::Chatter || !has(filter.unless));
+                filters.flat_map(move |filter| kind.patterns(filter)).map(move |pattern| (kind, *pattern))
             })
             .filter(|(_, pattern)| pattern.may_occur_in(text))
             .collect();
@@ -143,7 +170,33 @@ impl KnownNoise {
             let (kind, _) = patterns.iter().find(|(_, pattern)| pattern.is_match(line))?;
             (!keep.iter().any(|pattern| pattern.is_match(line))).then_some(*kind)
         };
-        Some(lines::split(text).map(|line| (line, kind_of(lines::bare(line)))).collect())
+        let mut sorted: Vec<_> = lines::split(text).map(|line| (line, kind_of(lines::bare(line)))).collect();
+        self.add_passed_starts(text, &mut sorted);
+        if self.cut_short
+            && let Some((_, kind)) = sorted.iter_mut().rfind(|(_, kind)| *kind == Some(Noise::Progress))
+        {
+            *kind = None;
+        }
+        Some(sorted)
+    }
+
+    /// A test that started and never passed is the one that crashed or hung, so its start stays.
+    fn add_passed_starts<'a>(&self, text: &str, sorted: &mut [(&'a str, Option<Noise>)]) {
+        let all = self.filters.iter().flat_map(|filter| filter.starting);
+        let starting: Vec<_> = all.filter(|pattern| pattern.may_occur_in(text)).collect();
+        if starting.is_empty() {
+            return;
+        }
+        let mut passed_later: HashSet<&'a str> = HashSet::new();
+        for (line, kind) in sorted.iter_mut().rev() {
+            if *kind == Some(Noise::Passing) {
+                passed_later.extend(line.split_whitespace());
+            } else if starting.iter().any(|pattern| pattern.is_match(lines::bare(line)))
+                && passed_later.contains(started_test(line))
+            {
+                *kind = Some(Noise::Passing);
+            }
+        }
     }
 
     /// The patterns of the lines in `text` that must stay.

@@ -1,5 +1,6 @@
 //! Text of many lines that a program printed as one JSON string, shown as its lines.
 
+use super::json::show_hidden;
 use crate::engine::lines::split as split_lines;
 use crate::json;
 
@@ -19,7 +20,7 @@ pub(super) fn decode(text: &str) -> Option<String> {
     let (mut done, mut at) = (0, 0);
     for line in split_lines(text) {
         if let Some(decoded) = is_packed(line).then(|| json::unescape(line)).flatten() {
-            out.extend([&text[done..at], HEADING, &decoded]);
+            out.extend([&text[done..at], HEADING, &show_hidden(decoded.into_owned())]);
             done = at + line.len();
         }
         at += line.len();

@@ -1,6 +1,6 @@
 //! Search hits under one heading for each file, as ripgrep prints them to a terminal.
 
-use crate::block::{Block, Prints, Program};
+use crate::block::{Block, Numbering, Prints, Program};
 use crate::engine::lines::split as split_lines;
 
 pub(super) fn group(block: &Block, text: &str) -> Option<String> {
@@ -12,7 +12,9 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
             .filter(|program| program.prints() == Prints::Hits)
     };
     let all_hits = block.prints() == Prints::Hits;
-    if !all_hits && searches().next().is_none() {
+    // Without numbers of the search's own, what follows a path is the file's text, and so may the path be.
+    let is_numbered = block.numbering() > Numbering::None || block.is_picked_from_log();
+    if !is_numbered || !all_hits && searches().next().is_none() {
         return None;
     }
     // Beside a file's text, only lines under a path that was searched are sure to be hits.
@@ -39,7 +41,9 @@ pub(super) fn group(block: &Block, text: &str) -> Option<String> {
             out.extend([path, ":\n"]);
             let rests = lines[start..at].iter().map(|line| after_path(line, path).unwrap_or(line));
             // A tab joins the indentation after it, but only the separators tell hits from context.
-            if rests.clone().all(|rest| split_hit(rest).is_some()) {
+            let number =
+                |rest| split_hit(rest).filter(|(digits, _)| !digits.starts_with('0'))?.0.parse::<u32>().ok();
+            if rests.clone().map(number).is_sorted_by(|a, b| a.is_some() && a < b) {
                 out.extend(rests.filter_map(split_hit).flat_map(|(number, text)| [number, "\t", text]));
             } else {
                 out.extend(rests);
@@ -100,6 +104,12 @@ mod tests {
     #[test]
     fn hits_without_context_are_numbered_like_a_read() {
         assert_eq!(grouped("rg -n y", "a.rs:4:  y\na.rs:9:y: 2\n").unwrap(), "a.rs:\n4\t  y\n9\ty: 2\n");
+    }
+
+    #[test]
+    fn a_search_without_numbers_gets_none() {
+        assert_eq!(grouped("grep -r job s", "s/a.txt:12:00:01 job\ns/a.txt:13:00:01 job\n"), None);
+        assert_eq!(grouped("grep warning lint.log", "a.c:1:2: warning\na.c:7:2: warning\n"), None);
     }
 
     #[test]

@@ -74,10 +74,26 @@ fn write(value: Value<'_>, out: &mut String) {
     } else if value.is_array() {
         write_list(('[', ']'), value.elements(), out, write);
     } else if let Some(text) = value.raw().contains("\\u").then(|| json::decode(value.raw())).flatten() {
-        out.push_str(&serde_json::Value::from(text).to_string());
+        out.push_str(&show_hidden(serde_json::Value::from(text).to_string()));
     } else {
         out.push_str(value.raw());
     }
+}
+
+/// Escapes the marks and spaces that nothing else would show, which may be why two strings differ.
+pub(super) fn show_hidden(text: String) -> String {
+    let is_hidden = |c: char| !c.is_ascii() && c.escape_debug().len() > 1;
+    if text.is_ascii() {
+        return text;
+    }
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        match is_hidden(c) {
+            true => out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            false => out.push(c),
+        }
+    }
+    out
 }
 
 pub(in crate::engine) fn write_list<T>(
@@ -158,6 +174,12 @@ mod tests {
             compact(text).unwrap(),
             "HTTP 200\n{\"big\":98765432109876543211,\"rate\":1.50,\"tag\":\"<b>\"}\n[warn] done"
         );
+    }
+
+    #[test]
+    fn escapes_of_what_cannot_be_seen_stay() {
+        let text = r#"{"a": "caf\u00e9", "b": "cafe\u0301", "c": "1\u00a0kg", "d": "\ufeffid"}"#;
+        assert_eq!(compact(text).unwrap(), r#"{"a":"café","b":"cafe\u0301","c":"1\u00a0kg","d":"\ufeffid"}"#);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::affixes::{Affix, factor};
 use super::edit::Draft;
 use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
 use super::{Edit, Engine, Input, Setup, Stack, terminal};
-use crate::block::{Block, Kind, Prints, Tool};
+use crate::block::{Block, Command, Kind, Prints, Tool};
 
 pub(super) use numbers::is_numbered_by_tool;
 
@@ -89,7 +89,12 @@ fn is_from_a_shell(block: &Block) -> bool {
 /// Changes only what the tool put around the lines.
 fn tidy_exact(block: &Block, draft: &mut Draft<'_>) {
     // `git diff` and `grep` colour their own output; an escape that `cat` prints is the file's.
-    if block.tool() == Tool::Shell && block.prints() != Prints::File {
+    // In a diff by words, colour alone says what changed.
+    let by_words = |command: &Command| {
+        ["--color-words", "--word-diff=color"].iter().any(|flag| command.line().contains(flag))
+    };
+    if block.tool() == Tool::Shell && block.prints() != Prints::File && !block.command().is_some_and(by_words)
+    {
         draft.reformat("terminal", terminal::strip_escapes);
     }
     if block.command().is_some_and(|command| command.line().contains("--stat")) {

@@ -1,19 +1,17 @@
 //! Line numbers without their padding, and with a tab after them, as newer clients print them.
 
-use crate::block::{Block, Tool};
-use crate::engine::gutter::Gutter;
+use crate::block::{Block, Numbering, Tool};
+use crate::engine::gutter::{CAT_WIDTH, Gutter};
 use crate::engine::lines::split as split_lines;
 
 /// Whether the tool is known to have added line numbers: a file can hold such lines too.
 pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool {
     let gutter = Gutter::in_text(block, text);
     match block.tool() {
-        Tool::Read => gutter.numbers_all_of(text),
+        Tool::Read => gutter.is_known(),
         Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
         Tool::Search => gutter.is_labelled(),
-        _ => block.command().is_some_and(|command| {
-            ["nl ", "cat -n", "| nl"].iter().any(|words| command.line().contains(words))
-        }),
+        _ => block.numbering() == Numbering::Padded,
     }
 }
 
@@ -27,9 +25,9 @@ pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
     for line in split_lines(text) {
         if let Some(numbered) = gutter.split(line) {
             let width = line.len() - numbered.text.len();
-            // `nl` and `cat -n` pad to six columns.
             if width > numbered.digits.len() + 1
-                && (by_tool && numbered.separator != " | " || width == 7 && numbered.separator == "\t")
+                && (by_tool && numbered.separator != " | "
+                    || width == CAT_WIDTH + 1 && numbered.separator == "\t")
             {
                 out.reserve(text.len().saturating_sub(out.capacity()));
                 // Among search results, the separator tells a hit from its context.
@@ -55,8 +53,12 @@ mod tests {
 
     #[test]
     fn numbers_stay_and_padding_goes() {
-        let read = Call::new("Read", &[("file_path", "a")]);
+        let read = Call::new("Read", &[("file_path", "a"), ("offset", "9")]);
         assert_eq!(tightened(read, "     9→\tif a {\n    10→\n").unwrap(), "9\t\tif a {\n10\t\n");
+        assert_eq!(
+            tightened(Call::new("view", &[("path", "a")]), "     1|x\n     2|\n").unwrap(),
+            "1\tx\n2\t\n"
+        );
         assert_eq!(tightened(Call::shell("nl -ba a"), "     1\t  x\n").unwrap(), "1\t  x\n");
     }
 

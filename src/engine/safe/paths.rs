@@ -11,18 +11,25 @@ const MIN_FOLDER_BYTES: usize = 32;
 pub(super) fn shorten_repeats(text: &str) -> Option<String> {
     let mut known: HashMap<&str, Option<&str>> = HashMap::new();
     let mut out = String::new();
-    let (mut done, mut end) = (0, 0);
+    let (mut done, mut end, mut is_open) = (0, 0, false);
     let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-@+~".contains(byte) || !byte.is_ascii();
     let bytes = text.as_bytes();
     while let Some(slash) = memchr::memchr(b'/', &bytes[end..]).map(|at| end + at) {
         let start = slash - bytes[end..slash].iter().rev().take_while(|byte| in_path(byte)).count();
+        // It may be the end of a path with brackets or spaces in it.
+        let is_partial = match bytes[start] {
+            b'/' => text[..start].ends_with([')', ']', '}']),
+            _ => is_open && !text[end..start].contains(['\n', ':', ',']),
+        };
         end = slash + bytes[slash..].iter().take_while(|byte| in_path(byte)).count();
         let path = &text[start..end];
         let name = &path[path.rfind('/').unwrap_or(0)..];
+        is_open = !name.contains('.');
         match known.get_mut(name) {
             // Neither an address nor words joined by slashes are a path.
             _ if path.starts_with("//") || name.len() < 4 => {}
             _ if !path.starts_with(['/', '.', '~']) && !name.contains('.') => {}
+            _ if is_partial => _ = known.insert(name, None),
             Some(Some(first)) if *first == path && path.len() - name.len() >= MIN_FOLDER_BYTES => {
                 out.extend([&text[done..start], "…", name]);
                 done = end;
@@ -56,6 +63,14 @@ mod tests {
             shorten_repeats(&text).unwrap(),
             format!("at {a}:1\nat (…/index.ts:2)\nat {b}:3\nat {a}:4\n")
         );
+    }
+
+    #[test]
+    fn the_end_of_a_path_is_not_taken_for_a_whole_one() {
+        let end = "/settings/notifications/channels/email/page.tsx";
+        for [a, b] in [["app/(shop)", "app/(admin)"], ["/home/ann/My Apps", "/home/bob/My Apps"]] {
+            assert_eq!(shorten_repeats(&format!("{a}{end}\n{b}{end}\n")), None);
+        }
     }
 
     #[test]

@@ -2,24 +2,33 @@
 
 use crate::engine::lines::split as split_lines;
 
+/// A narrower table is more likely a board or a diagram, in which positions count.
+const MIN_DRAWN_BYTES: usize = 24;
+
 /// Squeezes rows of columns if the program is known to print those, and in any output the rows of
 /// a drawn table, a diffstat or a long listing. Indentation stays.
 pub(super) fn squeeze(text: &str, aligned: bool) -> Option<String> {
     if !aligned && !["  | ", "  │", "\n-rw"].iter().any(|sign| text.contains(sign)) {
         return None;
     }
+    // One gap may be part of a name or a value, and so may two where other lines have none.
+    let has_columns = |line: &str| line.trim().split("  ").filter(|cell| !cell.is_empty()).nth(2).is_some();
+    let is_table = aligned && split_lines(text).filter(|line| has_columns(line)).nth(1).is_some();
+    // Two tables that a test compares may differ in their padding alone.
+    let compares = ["ssert", "xpected"].iter().any(|word| text.contains(word));
     let mut out = String::with_capacity(text.len());
     for line in split_lines(text) {
         let row = line.trim();
-        let is_drawn = ['|', '│']
+        let bar = ['|', '│']
             .into_iter()
-            .any(|bar| row.starts_with(bar) && row.ends_with(bar) && row.matches(bar).count() > 2);
-        // One gap may be part of a name or a value.
-        let has_columns = aligned && row.split("  ").filter(|cell| !cell.is_empty()).nth(2).is_some();
-        if has_columns || is_listing(line) || is_drawn || is_diffstat(line) {
-            push_squeezed(line, &mut out)
-        } else {
-            out.push_str(line)
+            .find(|&bar| row.starts_with(bar) && row.ends_with(bar) && row.matches(bar).count() > 2);
+        match bar {
+            Some(bar) if !compares && row.len() >= MIN_DRAWN_BYTES => push_cells(line, bar, &mut out),
+            None if is_listing(line) => push_squeezed(line, fields_before_name(line), &mut out),
+            None if is_table && has_columns(line) || is_diffstat(line) => {
+                push_squeezed(line, usize::MAX, &mut out)
+            }
+            _ => out.push_str(line),
         }
     }
     (out.len() < text.len()).then_some(out)
@@ -31,8 +40,9 @@ pub(super) fn squeeze_diffstat(text: &str) -> Option<String> {
         [" file changed, ", " files changed, "].into_iter().filter_map(|words| text.find(words)).min()?;
     let stat = Some(&text[..summary]).filter(|stat| !stat.contains("\n@@ "))?;
     let mut out = String::with_capacity(text.len());
-    split_lines(stat)
-        .for_each(|line| if is_diffstat(line) { push_squeezed(line, &mut out) } else { out.push_str(line) });
+    split_lines(stat).for_each(|line| {
+        if is_diffstat(line) { push_squeezed(line, usize::MAX, &mut out) } else { out.push_str(line) }
+    });
     (out.len() < stat.len()).then(|| out + &text[summary..])
 }
 
@@ -53,13 +63,41 @@ fn is_listing(line: &str) -> bool {
     })
 }
 
-fn push_squeezed(line: &str, out: &mut String) {
+/// How many fields of a long listing have padding after them: those before its time or year. The
+/// spaces from there on are the name's own.
+fn fields_before_name(line: &str) -> usize {
+    let is_digits = |field: &str| field.bytes().all(|byte| byte.is_ascii_digit());
+    let mut pairs = line.split_whitespace().zip(line.split_whitespace().skip(1));
+    let ends_date = |(before, field): (&str, &str)| {
+        field.contains(':')
+            || field.get(..5).is_some_and(|year| year.ends_with('-') && is_digits(&year[..4]))
+            || field.len() == 4 && before.len() <= 2 && is_digits(field) && is_digits(before)
+    };
+    pairs.position(ends_date).map_or(0, |at| at + 1)
+}
+
+/// Only the padding beside the bars goes: the spaces within a value and its indentation are its own.
+fn push_cells(line: &str, bar: char, out: &mut String) {
+    let mut cells = line.split(bar);
+    out.extend(cells.next());
+    for cell in cells {
+        let value = cell.trim_end_matches(' ');
+        let is_number = value.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        let padding = if is_number { value.len() - value.trim_start_matches(' ').len() } else { 0 };
+        out.push(bar);
+        out.extend([&value[padding.saturating_sub(1)..], if value.len() < cell.len() { " " } else { "" }]);
+    }
+}
+
+/// Leaves one space after each of the first `fields`, but for those within double quotes.
+fn push_squeezed(line: &str, fields: usize, out: &mut String) {
     let mut rest = line.trim_start_matches(' ');
     out.push_str(&line[..line.len() - rest.len()]);
-    // In `ls -l` the name follows eight fields, and its spaces are its own.
-    for _ in 0..if is_listing(line) { 8 } else { usize::MAX } {
+    let mut quoted = false;
+    for _ in 0..fields {
         let Some((field, after)) = rest.split_once(' ') else { break };
-        rest = after.trim_start_matches(' ');
+        quoted ^= field.matches('"').count() % 2 == 1;
+        rest = if quoted { after } else { after.trim_start_matches(' ') };
         out.extend([field, if rest.trim_end().is_empty() { "" } else { " " }]);
     }
     out.push_str(rest);
@@ -77,8 +115,31 @@ mod tests {
         );
         let frame = "3  | let a =  1;\n   |          ^\n";
         assert_eq!(
-            squeeze(&format!("{frame} a.rs   |  3 ++-\n| a   | b  |\n"), false).unwrap(),
-            format!("{frame} a.rs | 3 ++-\n| a | b |\n")
+            squeeze(&format!("{frame} a.rs   |  3 ++-\n| Ann  Lee     |   b  |     12 |\n"), false).unwrap(),
+            format!("{frame} a.rs | 3 ++-\n| Ann  Lee |   b | 12 |\n")
         );
+    }
+
+    #[test]
+    fn a_name_keeps_its_spaces_in_any_style_of_listing() {
+        for date in ["Mar 4 2019", "2026-03-04 09:10", "2026-03-04"] {
+            let text = format!("total 4\n-rw-r--r-- 1   12 {date}  a  b.txt\n");
+            assert_eq!(squeeze(&text, false).unwrap(), text.replace("   12", " 12"));
+        }
+    }
+
+    #[test]
+    fn gaps_in_quotes_or_in_one_name_are_no_columns() {
+        assert_eq!(
+            squeeze("PID   CMD   TIME\n30    \"a  b\"   0:01\n", true).unwrap(),
+            "PID CMD TIME\n30 \"a  b\" 0:01\n"
+        );
+        assert_eq!(squeeze("a.txt\nx  y  z.txt\n", true), None);
+    }
+
+    #[test]
+    fn tables_that_a_test_compares_stay() {
+        let text = "| name      | qty      | price  |\n| name   | qty   | price |\nAssertionError\n";
+        assert_eq!(squeeze(text, false), None);
     }
 }

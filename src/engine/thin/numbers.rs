@@ -51,7 +51,7 @@ mod tests {
 
     fn read(numbers: std::ops::Range<u32>, line: impl Fn(u32) -> String) -> Option<String> {
         let text: String = numbers.map(|n| format!("{n}\t{}\n", line(n))).collect();
-        thin_out(&Block::result(&text, Some(Call::new("Read", &[("path", "a")]))), &text)
+        thin_out(&Block::result(&text, Some(Call::new("Read", &[("path", "a"), ("offset", "8")]))), &text)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::read::{Answered, strings};
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let lines = r"(?:lines (?<from>\d+)-(?<to>\d+)|(?<form>next |all |)(?<count>\d+) lines?(?: \(here (?<next>\d+)-\d+\))?)";
-    let source = r"(?<this>this call's input|this output, above|that call)|(?<yours>your )?[^,]+, (?<back>\d+) calls? back";
+    let source = r"(?<this>this call's (?:input|new text)|this output, above|that call)|(?<yours>(?:new text of )?your )?[^,]+, (?<back>\d+) calls? back";
     Regex::new(&format!(r"^\[{lines} same as (?:(?<at>\d+)-\d+ )?in (?:{source})(?:, (?<signs>[a-z ]+))?\]$"))
         .unwrap()
 });
@@ -67,13 +67,13 @@ fn lines_of(text: &str) -> Vec<String> {
     text.replacen("Output: ", "Output: \n", 1).split('\n').map(String::from).collect()
 }
 
-fn source_lines(call: &Answered, input: bool) -> Vec<String> {
+fn source_lines(call: &Answered, input: bool, only_new: bool) -> Vec<String> {
     let mut written = Vec::new();
     strings(&call.arguments, "", &mut written);
     if input {
         return written
             .into_iter()
-            .filter(|(key, _)| !key.starts_with("old"))
+            .filter(|(key, _)| !(only_new && key.starts_with("old")))
             .flat_map(|(_, text)| text.split('\n').map(String::from))
             .collect();
     }
@@ -122,12 +122,13 @@ pub fn check_references(sent: &[Answered], at: usize, part: usize, wanted: &str)
             |name| marker.name(name).map(|found| found.as_str()),
             |name| marker.name(name).map(|found| found.as_str().parse::<usize>().unwrap()),
         );
+        let says_new = line.contains("new text") || word("this") == Some("that call");
         named = match word("this") {
             Some("that call") => named,
-            Some(this) => (at, this == "this call's input"),
+            Some(this) => (at, this.starts_with("this call's")),
             None => (at - number("back").unwrap(), word("yours").is_some()),
         };
-        let mut source = source_lines(&sent[named.0], named.1);
+        let mut source = source_lines(&sent[named.0], named.1, says_new);
         if named == (at, false) {
             source.truncate(
                 source.len()

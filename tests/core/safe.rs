@@ -1,0 +1,121 @@
+//! Output that looks like noise or like a repeat, and that the model needs.
+
+use serde_json::json;
+use tower_terse::{Format, Mode};
+
+use crate::support::write::{Exchange, Turn, request};
+use crate::support::{in_mode, send};
+
+/// Each result as it is sent.
+fn results(mode: Mode, exchanges: impl IntoIterator<Item = Exchange>) -> Vec<String> {
+    let turns: Vec<Turn> = exchanges.into_iter().map(Turn::from).collect();
+    let (body, _) = send(&in_mode(mode), Format::Chat, &request(Format::Chat, &turns));
+    let answers = body["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool");
+    answers.map(|message| message["content"].as_str().unwrap().to_owned()).collect()
+}
+
+fn shell(mode: Mode, command: &str, output: &str) -> String {
+    results(mode, [Exchange::shell(command, output)]).remove(0)
+}
+
+fn rows(numbers: std::ops::Range<usize>, row: impl Fn(usize) -> String) -> String {
+    numbers.map(|n| row(n) + "\n").collect()
+}
+
+#[test]
+fn a_test_that_never_finished_is_not_counted_as_passing() {
+    for (command, start, pass) in [
+        ("go test -v", "=== RUN   Test{}", "--- PASS: Test{} (0.00s)"),
+        ("./cart_tests", "[ RUN      ] Cart.{}", "[       OK ] Cart.{} (0 ms)"),
+        ("swift test", "Test Case 'Cart.{}' started.", "Test Case 'Cart.{}' passed (0.001 seconds)."),
+    ] {
+        let passed = rows(0..12, |n| format!("{start}\n{pass}").replace("{}", &format!("Case{n}")));
+        let end = format!("{}\nSegmentation fault\n", start.replace("{}", "Refund"));
+        for mode in [Mode::Safe, Mode::Rtk] {
+            let sent = shell(mode, command, &format!("{passed}{end}"));
+            assert_eq!(sent, format!("[24 passing-test lines omitted]\n{end}"));
+        }
+    }
+}
+
+#[test]
+fn a_program_that_was_stopped_keeps_its_last_step() {
+    let steps = rows(0..9, |n| format!("   Compiling part{n} v0.1.0"));
+    assert_eq!(
+        shell(Mode::Safe, "cargo build", &format!("{steps}Command timed out after 2m\n")),
+        "[8 progress lines omitted]\n   Compiling part8 v0.1.0\nCommand timed out after 2m\n"
+    );
+}
+
+#[test]
+fn a_files_first_column_is_not_taken_for_line_numbers() {
+    for separator in ["-", ":", "\t"] {
+        let table = |first: usize| {
+            rows(0..12, |n| format!("{}{separator}01-01,the sum of all orders,{n}", first + n))
+        };
+        let read = |path: &str, first| Exchange::new("read_file", json!({ "path": path }), table(first));
+        let cat = |path: &str, first| Exchange::shell(&format!("cat {path}"), table(first));
+        for exchanges in
+            [[cat("a.csv", 2011), cat("b.csv", 2012)], [read("a.csv", 2011), read("b.csv", 2012)]]
+        {
+            assert_eq!(results(Mode::Stacked, exchanges)[1], table(2012));
+        }
+    }
+}
+
+#[test]
+fn a_read_with_bars_after_its_numbers_is_referred_to_after_an_insertion() {
+    let line = |n: usize| format!("let total_{n} = price_{n} * count_{n};");
+    let view = |text| Exchange::new("view", json!({"file_path": "a.rs"}), text);
+    let before = rows(1..30, |n| format!("{n:6}|{}", line(n)));
+    let after = format!("     1|// sums\n{}", rows(1..30, |n| format!("{:6}|{}", n + 1, line(n))));
+    assert_eq!(
+        results(Mode::Safe, [view(before), view(after)])[1],
+        "1\t// sums\n[lines 2-30 same as 1-29 in view a.rs, 1 call back]\n"
+    );
+}
+
+#[test]
+fn a_diff_by_words_keeps_its_colours() {
+    let diff = "@@ -1 +1 @@\ncursor.\x1b[31madvance()\x1b[m\x1b[32mmove_on()\x1b[m\n";
+    assert_eq!(shell(Mode::Safe, "git diff --color-words", diff), diff);
+}
+
+#[test]
+fn an_answer_is_not_cut_like_a_log() {
+    let answer = rows(0..300, |n| format!("entry{n} {}", n * 7));
+    for command in ["pytest --help", "psql -c 'select * from orders'", "pip list"] {
+        assert_eq!(shell(Mode::Rtk, command, &answer), answer, "{command}");
+    }
+}
+
+#[test]
+fn an_old_failure_keeps_its_cause() {
+    let failure = format!(
+        "Exit code 2\n{}ls: cannot access 'b': No such file\n",
+        rows(0..200, |n| format!("dir/entry{n}"))
+    );
+    let later = (0..60)
+        .map(|n| Exchange::shell(&format!("./step {n}"), rows(0..40, |row| format!("row {row} of {n}"))));
+    let sent = results(Mode::Ultra, [Exchange::shell("ls a b", failure)].into_iter().chain(later));
+    assert!(
+        sent[0].contains("200 of 201 lines omitted\n…\nls: cannot access 'b': No such file"),
+        "{}",
+        sent[0]
+    );
+}
+
+#[test]
+fn an_outline_keeps_a_hit_under_its_file() {
+    let file = rows(0..80, |n| format!("    let total_{n} = {n};"));
+    let output = format!("{file}src/util.rs:12:mod orders;\nsrc/util.rs:14:mod refunds;\n");
+    let later = (0..90)
+        .map(|n| Exchange::shell(&format!("./step {n}"), rows(0..40, |row| format!("row {row} of {n}"))));
+    let first = Exchange::shell("cat src/a.rs; rg -n mod src", output);
+    let sent = results(Mode::Aggressive, [first].into_iter().chain(later));
+    assert!(
+        sent[0].contains("outline") && sent[0].contains("\nsrc/util.rs:\n12\tmod orders;"),
+        "{}",
+        sent[0]
+    );
+}
