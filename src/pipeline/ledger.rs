@@ -108,6 +108,11 @@ impl Ledger {
         &self.sent[self.sent.partition_point(|&at| at < first)..]
     }
 
+    pub(super) fn reserve(&mut self, blocks: usize) {
+        self.blocks.reserve(blocks);
+        self.slots.reserve(blocks);
+    }
+
     pub(super) fn push(&mut self, block: Block, slot: Slot) {
         self.blocks.push(block);
         self.slots.push(slot);

@@ -74,7 +74,9 @@ impl Run {
 
     /// Takes in the items that are new.
     pub(super) fn advance(&mut self, transcript: &Transcript) {
-        for item in &transcript.items[self.items.len()..] {
+        let new = &transcript.items[self.items.len()..];
+        self.ledger.reserve(new.iter().map(|item| item.parts.len()).sum());
+        for item in new {
             let (is_reply, start) = (item.role == Role::Assistant, self.ledger.blocks.len());
             if is_reply && !self.after_reply {
                 self.history.turn_starts.push(start);

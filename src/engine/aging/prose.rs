@@ -16,6 +16,10 @@ pub(super) fn age(aging: &Aging, text: &str, tier: Tier) -> Option<String> {
     if tier < Tier::Moderate || text.trim_start().starts_with(['{', '[']) || text.trim_end().ends_with('>') {
         return None;
     }
+    // The filler words of a message that its summary would keep whole seldom pay for the mark.
+    if tier < Tier::Masked && aging.pruner.is_none() && text.len() <= SUMMARY_BYTES {
+        return None;
+    }
     let pieces = pieces(text);
     // Others end it with the command to run.
     let is_command = |at: usize| at + 1 == pieces.len() && pieces[at].is_code;

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
@@ -16,6 +16,8 @@ pub(super) const FALLBACK: &str = "generic-output";
 
 /// How much of each end of an output is searched for signs.
 const SIGN_WINDOW: usize = 3000;
+/// So few are searched for with vector instructions, and all groups take less time than one automaton.
+const SIGNS_AT_ONCE: usize = 34;
 
 /// What is known about one program's output.
 #[derive(Debug)]
@@ -107,17 +109,40 @@ pub(super) fn of_program(program: &Program) -> Option<&'static BuiltIn> {
 
 /// The filter of each sign that occurs in `text`.
 pub(super) fn of_signs(text: &str) -> impl Iterator<Item = &'static BuiltIn> {
-    static SIGNS: LazyLock<(Vec<&BuiltIn>, AhoCorasick)> = LazyLock::new(|| {
-        let signs = FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (filter, *sign)));
-        let (filters, signs): (_, Vec<_>) = signs.unzip();
-        // A DFA searches three times as fast, and is not chosen unasked for this many patterns.
-        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(signs);
-        (filters, searcher.expect("the signs are few"))
+    static GROUPS: LazyLock<Vec<(Vec<&BuiltIn>, AhoCorasick)>> = LazyLock::new(|| {
+        let signs = FILTERS.iter().flat_map(|filter| filter.signs.iter().map(move |sign| (*sign, filter)));
+        let mut signs: Vec<_> = signs.collect();
+        signs.sort_by_key(|(sign, _)| *sign);
+        let group = |signs: &[(&str, &'static BuiltIn)]| {
+            let mut builder = AhoCorasick::builder();
+            builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+            let searcher = builder.build(signs.iter().map(|(sign, _)| sign)).expect("the signs are few");
+            (signs.iter().map(|(_, filter)| *filter).collect(), searcher)
+        };
+        signs.chunks(SIGNS_AT_ONCE).map(group).collect()
     });
     // A program says what it is when it starts and when it sums up.
     let (head, rest) = text.as_bytes().split_at(text.len().min(SIGN_WINDOW));
-    [head, &rest[rest.len().saturating_sub(SIGN_WINDOW)..]]
-        .into_iter()
-        .flat_map(|end| SIGNS.1.find_overlapping_iter(end))
-        .map(|found| SIGNS.0[found.pattern().as_usize()])
+    [head, &rest[rest.len().saturating_sub(SIGN_WINDOW)..]].into_iter().flat_map(|end| {
+        GROUPS.iter().flat_map(move |(filters, searcher)| {
+            searcher.find_iter(end).map(|found| filters[found.pattern().as_usize()])
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_sign_hides_another() {
+        for filter in &FILTERS {
+            for sign in filter.signs {
+                let holders =
+                    FILTERS.iter().flat_map(|other| other.signs).filter(|other| other.contains(sign));
+                assert_eq!(holders.count(), 1, "{sign}");
+                assert!(of_signs(sign).any(|found| found.id == filter.id), "{sign}");
+            }
+        }
+    }
 }

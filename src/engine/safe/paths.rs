@@ -6,13 +6,23 @@ use crate::block::{Block, Tool};
 
 /// What the folders must be long enough to be worth leaving out.
 const MIN_FOLDER_BYTES: usize = 32;
+/// A table, since the kind of the next byte is too hard to predict for branches.
+static IN_PATH: [bool; 256] = {
+    let (mut table, mut byte) = ([true; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'_' | b'-' | b'@' | b'+' | b'~');
+        byte += 1;
+    }
+    table
+};
 
 /// A name is used only while one path so far ends with it.
 pub(super) fn shorten_repeats(text: &str) -> Option<String> {
     let mut known: HashMap<&str, Option<&str>> = HashMap::new();
     let mut out = String::new();
     let (mut done, mut end, mut is_open) = (0, 0, false);
-    let in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-@+~".contains(byte) || !byte.is_ascii();
+    let in_path = |byte: &u8| IN_PATH[usize::from(*byte)];
     let bytes = text.as_bytes();
     while let Some(slash) = memchr::memchr(b'/', &bytes[end..]).map(|at| end + at) {
         let start = slash - bytes[end..slash].iter().rev().take_while(|byte| in_path(byte)).count();
