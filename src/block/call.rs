@@ -37,6 +37,7 @@ impl Tool {
         }
         let has = |words: &[&str]| spaced.split(' ').any(|word| words.contains(&word));
         if has(&["bash", "shell", "terminal", "powershell", "exec", "command", "commands", "cmd", "stdin"])
+            && (has_command || !has(&["sql", "query"]))
             || spaced == "wait"
             || has_command && has(&["execute", "run", "launch", "process"])
         {
@@ -68,8 +69,6 @@ pub struct Call {
     tool: Tool,
     command: Option<Command>,
     path: Option<String>,
-    /// The working directory that the call names.
-    pub(crate) folder: Option<String>,
     /// Whether the call asks for part of a file only.
     pub(crate) ranged: bool,
     /// Whether an argument names a JSON file.
@@ -151,7 +150,6 @@ impl Call {
             .next()
             .map(str::to_owned),
             identity: identity.finish(),
-            folder: values(&["workdir", "cwd", "dir_path", "directory"]).next().map(str::to_owned),
             ranged: arguments.iter().filter(|(key, _)| !INCIDENTAL.contains(key)).count() > 1,
             names_json: tool != Tool::Edit
                 && arguments
@@ -246,7 +244,7 @@ mod tests {
     fn a_tool_that_runs_something_is_a_shell_only_with_a_command() {
         let call = Call::new("Execute", &[("command", "git"), ("args", "show"), ("args", "HEAD:a")]);
         assert_eq!(call.command().unwrap().line(), "git show HEAD:a");
-        assert_eq!(Call::new("execute_sql", &[("query", "select 1")]).tool(), Tool::Other);
+        assert_eq!(Call::new("exec_sql", &[("query", "select 1")]).tool(), Tool::Other);
     }
 
     #[test]

@@ -181,6 +181,12 @@ impl Block {
         }
     }
 
+    /// Whether one of its programs prints a file without numbers, so that a column may pass for them.
+    pub(crate) fn shows_bare_file(&self) -> bool {
+        let mut programs = self.command().into_iter().flat_map(Command::programs);
+        programs.any(|program| program.prints() == Prints::File && program.numbering == Numbering::None)
+    }
+
     /// Whether a model may edit from its text, so that it is not folded where it repeats itself.
     pub(crate) fn is_source(&self) -> bool {
         self.is_exact() && !self.is_picked_from_log()

@@ -191,6 +191,14 @@ fn shows_file(command: &Command) -> bool {
         || ["Get-Content", "get-content", "]::ReadAll"].iter().any(|words| line.contains(words))
 }
 
+/// Whether at most a colour code stands between the last line feed of `before` and its end.
+fn opens_line(before: &str) -> bool {
+    let code =
+        before.strip_suffix('m').map(|code| code.trim_end_matches(|c: char| c.is_ascii_digit() || c == ';'));
+    let before = code.and_then(|code| code.strip_suffix("\x1b[")).unwrap_or(before);
+    before.is_empty() || before.ends_with('\n')
+}
+
 /// What a result is, from its call, and from its text where that leaves doubt.
 pub(super) fn classify(call: Option<&Call>, text: &str) -> Prints {
     let command = call.and_then(Call::command);
@@ -210,17 +218,15 @@ pub(super) fn classify(call: Option<&Call>, text: &str) -> Prints {
         return by_call;
     }
     let starts_line = |prefix: &str| {
-        memchr::memmem::find_iter(text.as_bytes(), prefix)
-            .any(|at| at == 0 || text.as_bytes()[at - 1] == b'\n')
+        text.contains(prefix)
+            && memchr::memmem::find_iter(text.as_bytes(), prefix).any(|at| opens_line(&text[..at]))
     };
     let numbered = |line: &str| {
         line.trim_start().strip_prefix(|c: char| c.is_ascii_digit()).is_some_and(|rest| {
             rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['\t', '→'])
         })
     };
-    if text.contains("diff --git ") && starts_line("diff --git ")
-        || text.starts_with("--- ") && starts_line("@@ -")
-    {
+    if starts_line("diff --git ") || starts_line("@@ -") && starts_line("+++ ") {
         Prints::Diff
     } else if command.is_none() && !text.is_empty() && text.lines().take(3).all(numbered)
         || looks_like_source(text)
@@ -277,6 +283,13 @@ mod tests {
             lines
                 .iter()
                 .for_each(|line| assert_eq!(classify(Some(&Call::shell(line)), "x"), prints, "{line}"));
+        }
+    }
+
+    #[test]
+    fn a_diff_is_one_wherever_it_stands() {
+        for text in ["checking\n--- a\n+++ b\n@@ -1 +1 @@\n", "commit 1\n\x1b[1mdiff --git a/a b/a\x1b[m\n"] {
+            assert_eq!(classify(Some(&Call::shell("make check")), text), Prints::Diff, "{text}");
         }
     }
 

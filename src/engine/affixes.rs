@@ -53,6 +53,30 @@ pub(super) fn factor(text: &str, affix: Affix) -> Option<String> {
     (done > 0).then(|| out + &lines[done..].concat())
 }
 
+/// The text with each shared part back in its lines. `None` if it has no heading.
+pub(super) fn restore(text: &str) -> Option<String> {
+    text.contains(" lines each ").then_some(())?;
+    let (mut out, mut lines) = (String::with_capacity(text.len()), split_lines(text));
+    while let Some(line) = lines.next() {
+        let part =
+            line.split_once(" with \"").and_then(|(words, rest)| Some((words, rest.strip_suffix("\"]\n")?)));
+        let Some((count, (words, part))) =
+            lines_under_heading(line).zip(part.filter(|(_, part)| part.len() <= MAX_BYTES))
+        else {
+            out.push_str(line);
+            continue;
+        };
+        for rest in lines.by_ref().take(count) {
+            out.extend(if words.ends_with("end") {
+                [rest.trim_end_matches('\n'), part, "\n"]
+            } else {
+                [part, rest, ""]
+            });
+        }
+    }
+    Some(out)
+}
+
 /// How many of the next lines this one speaks of, if it is a heading.
 pub(super) fn lines_under_heading(line: &str) -> Option<usize> {
     line.strip_prefix("[next ")?.split_once(" lines each ")?.0.parse().ok()
@@ -136,6 +160,16 @@ mod tests {
             factor(&text, Affix::Label).unwrap(),
             format!("[next 5 lines each start with \"build\tRun tests\t2026-03-04T09:10:\"]\n{rests}")
         );
+    }
+
+    #[test]
+    fn a_shared_part_can_be_put_back() {
+        let text = lines(9, |n| {
+            format!("billing-api | 2026-03-04T09:10:0{n}Z step {n} has 4 of the 5 arguments it needs")
+        });
+        for affix in [Affix::Label, Affix::Ending] {
+            assert_eq!(restore(&factor(&text, affix).unwrap()).unwrap(), text);
+        }
     }
 
     #[test]

@@ -47,7 +47,10 @@ impl Engine for Lite {
             }
             _ => {}
         }
-        if block.kind() == Kind::Result && json::is_answer(block) {
+        if block.kind() == Kind::Result
+            && json::is_answer(block)
+            && (block.is_log() || json::opens_with_json(block.text()))
+        {
             draft.reformat("compressToolResults", json::compact);
         }
         draft.finish()

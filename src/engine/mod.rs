@@ -40,6 +40,7 @@ mod intensity;
 pub(crate) mod lines;
 mod lite;
 mod marker;
+mod paths;
 mod pattern;
 pub mod raw;
 pub(crate) mod references;

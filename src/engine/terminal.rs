@@ -2,6 +2,9 @@
 
 use crate::engine::lines::split as split_lines;
 
+/// A frame fits a terminal's width. A longer one holds output that was printed beside it.
+const MAX_FRAME_BYTES: usize = 400;
+
 /// Removes escape sequences and plays carriage returns and backspaces. `None` if there are none.
 pub(super) fn render(text: &str) -> Option<String> {
     memchr::memchr3(0x1b, b'\r', 0x08, text.as_bytes())?;
@@ -70,18 +73,33 @@ fn render_line(line: &str, out: &mut String) {
 /// A frame goes if it is only a drawing of progress, or if the next says the same with other numbers.
 /// Any other was hidden from a person by accident, and may be the only trace of an error.
 fn keep_unless_redrawn(frame: &str, next: &str, out: &mut String) {
-    let is_drawing = after_spinner(frame).is_some()
-        || frame.contains(|c| matches!(c, '━' | '\u{2580}'..='\u{259f}'))
-        || ["[==", "[=>", "[> ", "[##", "#### "].iter().any(|bar| frame.contains(bar))
-        || !frame.contains(char::is_alphanumeric);
+    let is_drawing = frame.len() <= MAX_FRAME_BYTES && !frame.contains("\":") && is_drawing(frame);
     let is_meter = counts(frame);
     let letters = |text| str::matches(text, char::is_alphabetic);
-    let is_sentence = frame.trim().contains(' ') && letters(frame).next().is_some();
+    let is_sentence = frame.trim().contains(' ') && letters(frame).next().is_some() && !is_record(frame);
     let is_redrawn = (is_meter || is_sentence) && letters(frame).eq(letters(next));
     if !(is_drawing || is_redrawn) || super::alarm::may_be_trouble(frame) {
         // A stray carriage return is often the very fault, so it stays where it was.
         out.extend([frame, if is_meter { "\n" } else { "\r" }]);
     }
+}
+
+fn is_drawing(frame: &str) -> bool {
+    after_spinner(frame).is_some()
+        || frame.contains(|c| matches!(c, '━' | '\u{2580}'..='\u{259f}'))
+        || ["[==", "[=>", "[> ", "[##"].iter().any(|bar| frame.contains(bar))
+        || frame.starts_with('#') && !frame.contains(char::is_alphabetic)
+        || !frame.contains(char::is_alphanumeric)
+}
+
+/// Whether separators part it into fields, as in a table whose rows end in carriage returns.
+fn is_record(frame: &str) -> bool {
+    frame.as_bytes().windows(3).any(|around| match *around {
+        [_, b'\t', _] | [b'0'..=b'9', b';', _] => true,
+        [b'0'..=b'9', b',', b'0'..=b'9'] | [_, _, b' '] => false,
+        [_, separator, _] => matches!(separator, b',' | b';'),
+        _ => false,
+    })
 }
 
 /// Whether a word is a percentage, a count such as `3/10`, or a clock.
@@ -147,6 +165,8 @@ mod tests {
         for text in [
             "run.sh: line 2: set: -\r: invalid option",
             "checking staging\r: 200",
+            "1,cash taken,20\r2,cash taken,35",
+            "{\"title\":\"[== a ==]\"}\rDone",
             "1,2024/01/02\r2,2024/01/03",
         ] {
             assert_eq!(render(text).as_deref(), Some(text));

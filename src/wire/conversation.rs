@@ -24,9 +24,11 @@ pub(crate) struct Decoded {
 pub(crate) struct Conversation {
     tape: Tape,
     calls: usize,
+    /// The number of the latest reply's first call.
+    first_of_reply: usize,
     by_id: HashMap<Box<str>, Arc<Call>>,
-    /// The latest reply's calls, for formats that pair by name and order.
-    by_name: HashMap<Box<str>, VecDeque<Arc<Call>>>,
+    /// The latest reply's calls that pair by order: by their name if they have no id, by their id if they share it.
+    in_order: HashMap<Box<str>, VecDeque<Arc<Call>>>,
     /// The model's latest text, if it may hold a command.
     reply: String,
     /// The agent has answered a command that stood in the model's text.
@@ -51,8 +53,9 @@ impl Conversation {
     /// Decodes the parts of the item whose JSON is `raw`.
     pub(crate) fn decode(&mut self, raw: &str, role: Role, parts: &[Part], mut emit: impl FnMut(Decoded)) {
         if role == Role::Assistant && self.last_role != Some(role) {
-            self.by_name.clear();
+            self.in_order.clear();
             self.reply.clear();
+            self.first_of_reply = self.calls;
         }
         self.last_role = Some(role);
         // One result can come in several parts, of which the first may state the exit.
@@ -87,10 +90,12 @@ impl Conversation {
     }
 
     fn call_for(&mut self, raw: &str, part: &Part) -> Option<Arc<Call>> {
-        match self.by_id.get(&raw[part.id.clone()]) {
-            Some(call) => Some(call.clone()),
-            None => self.by_name.get_mut(&raw[part.name.clone()])?.pop_front(),
-        }
+        let id = &raw[part.id.clone()];
+        let twins = self.in_order.get_mut(id).filter(|_| !id.is_empty());
+        twins
+            .and_then(VecDeque::pop_front)
+            .or_else(|| self.by_id.get(id).cloned())
+            .or_else(|| self.in_order.get_mut(&raw[part.name.clone()])?.pop_front())
     }
 
     fn numbered(&mut self, mut call: Call) -> Arc<Call> {
@@ -147,9 +152,11 @@ impl Conversation {
         drop(arguments);
         let call = self.numbered(call);
         if id.is_empty() {
-            self.by_name.entry(name.into()).or_default().push_back(call.clone());
-        } else {
-            self.by_id.insert(id.into(), call.clone());
+            self.in_order.entry(name.into()).or_default().push_back(call.clone());
+        } else if let Some(twin) = self.by_id.insert(id.into(), call.clone())
+            && twin.number >= self.first_of_reply
+        {
+            self.in_order.entry(id.into()).or_insert_with(|| [twin].into()).push_back(call.clone());
         }
         Decoded {
             block: Block::new(part.role, Kind::Call, written, Some(call)),

@@ -45,6 +45,7 @@ fn a_program_that_was_stopped_keeps_its_last_step() {
         shell(Mode::Safe, "cargo build", &format!("{steps}Command timed out after 2m\n")),
         "[8 progress lines omitted]\n   Compiling part8 v0.1.0\nCommand timed out after 2m\n"
     );
+    assert!(shell(Mode::Safe, "cargo build", &format!("Exit code 137\n{steps}")).contains("part8"));
 }
 
 #[test]
@@ -118,4 +119,30 @@ fn an_outline_keeps_a_hit_under_its_file() {
         "{}",
         sent[0]
     );
+}
+
+#[test]
+fn equal_short_names_of_different_files_are_not_referred_to() {
+    let trace = |tree: &str| {
+        rows(0..9, |n| format!("    at step{n} (/home/app/work/{tree}/packages/billing/invoice.ts:{n}:5)"))
+    };
+    let run = |tree: &str, command: &str| Exchange::shell(command, trace(tree));
+    let sent = results(Mode::Safe, [run("main", "./a"), run("fix", "./b"), run("main", "./c")]);
+    assert!(sent[1].contains("…/invoice.ts") && !sent[1].contains("same as"), "{}", sent[1]);
+    assert_eq!(sent[2], "[all 9 lines same as in a, 2 calls back]\n");
+}
+
+#[test]
+fn calls_that_share_an_id_are_answered_in_order() {
+    let line = "the same line of a file, which must not be folded\n".repeat(6);
+    let calls = vec![Exchange::new("Read", json!({"path": "a"}), &line), Exchange::shell("./b", "x")];
+    let body = request(Format::Chat, &[Turn::Calls(calls)]).to_string().replace("call_0_1", "call_0_0");
+    assert_eq!(in_mode(Mode::Safe).compress("/v1/chat/completions", body.clone()).body, body);
+}
+
+#[test]
+fn json_under_a_caption_is_not_cut() {
+    let accounts: Vec<_> = (0..90).map(|id| json!({"id": id, "owner": format!("user{id}")})).collect();
+    let output = format!("Fetched 90 accounts\n{:#}\n", json!(accounts));
+    assert!(!shell(Mode::Rtk, "./accounts.py", &output).contains("omitted"));
 }

@@ -1,21 +1,23 @@
 //! What the model did in a run of turns that are pruned, and the note that says so.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::Tier;
-use crate::block::{Block, Kind, Program, Tool};
+use crate::block::{Block, Program, Tool};
 
 /// How many of the files that the turns named are listed.
 const MAX_FILES: usize = 24;
 const MAX_PATH_BYTES: usize = 300;
+const MAX_TOOLS: usize = 24;
+const MAX_NAME_BYTES: usize = 128;
 /// Commands that the model must not think undone, by their program and first operands.
-const LASTING: [&str; 16] = [
+const LASTING: [&str; 15] = [
     "git commit",
     "git push",
     "git merge",
     "git rebase",
     "git reset",
-    "git stash",
     "git checkout",
     "git switch",
     "git restore",
@@ -34,6 +36,8 @@ pub(crate) struct Deeds {
     pub(crate) calls: usize,
     /// Each path, and whether it was edited.
     files: Vec<(String, bool)>,
+    /// The tools that are neither shells nor work on files. They may have refunded, sent or booked.
+    tools: BTreeSet<String>,
     commands: usize,
     /// Which of [`LASTING`] were run.
     lasting: [bool; LASTING.len()],
@@ -42,7 +46,8 @@ pub(crate) struct Deeds {
 impl Deeds {
     pub(crate) fn add_turn(&mut self, blocks: &[Block]) {
         let mut turn = Self { turns: 1, ..Self::default() };
-        let mut last_call = None;
+        let failures = blocks.iter().filter(|block| block.failed()).filter_map(Block::call);
+        let (failed, mut last_call) = (failures.map(|call| call.number).collect::<BTreeSet<_>>(), None);
         for call in blocks.iter().filter_map(Block::call) {
             if last_call >= Some(call.number) {
                 continue;
@@ -50,22 +55,18 @@ impl Deeds {
             last_call = Some(call.number);
             turn.calls += 1;
             turn.commands += usize::from(call.command().is_some());
+            // It is not known how far a failed call got.
+            if failed.contains(&call.number) {
+                continue;
+            }
             for program in call.command().into_iter().flat_map(|command| command.programs()) {
                 turn.lasting.iter_mut().zip(LASTING).for_each(|(ran, words)| *ran |= runs(program, words));
             }
-            let failed = || {
-                blocks.iter().any(|block| {
-                    block.kind() == Kind::Result
-                        && block.failed()
-                        && block.call().is_some_and(|own| own.number == call.number)
-                })
-            };
-            let path = call.path().filter(|path| path.len() < MAX_PATH_BYTES && call.tool() != Tool::Search);
-            if turn.files.len() < 2 * MAX_FILES {
-                turn.files.extend(
-                    path.filter(|_| !failed()).map(|path| (path.to_owned(), call.tool() == Tool::Edit)),
-                );
+            if call.tool() == Tool::Other && call.name().len() <= MAX_NAME_BYTES {
+                turn.tools.insert(call.name().to_owned());
             }
+            let path = call.path().filter(|path| path.len() < MAX_PATH_BYTES && call.tool() != Tool::Search);
+            turn.files.extend(path.map(|path| (path.to_owned(), call.tool() == Tool::Edit)));
         }
         self.append(turn);
     }
@@ -75,6 +76,7 @@ impl Deeds {
         self.calls += later.calls;
         self.commands += later.commands;
         self.lasting.iter_mut().zip(later.lasting).for_each(|(ran, too)| *ran |= too);
+        self.tools.extend(later.tools.into_iter().take(MAX_TOOLS.saturating_sub(self.tools.len())));
         self.files.extend(later.files);
         // Edited files first, and of each file one entry.
         self.files.sort_by(|a, b| (&a.0, !a.1).cmp(&(&b.0, !b.1)));
@@ -100,6 +102,7 @@ impl Deeds {
         for (edited, lead) in [(true, "; edits include "), (false, "; read ")] {
             list(lead, self.files.iter().filter(|file| file.1 == edited).map(|file| &*file.0).collect());
         }
+        list("; called ", self.tools.iter().map(String::as_str).collect());
         if commands > 0 {
             list("; ran ", vec![&format!("{commands} command{}", plural(commands))]);
             list(
@@ -126,20 +129,21 @@ mod tests {
     use crate::block::Call;
 
     #[test]
-    fn the_note_names_lasting_commands_and_no_edit_that_failed() {
+    fn the_note_names_what_lasts_and_nothing_that_failed() {
         let mut deeds = Deeds::default();
         for (call, output) in [
             (Call::new("Edit", &[("path", "a.rs")]), "done"),
             (Call::new("Edit", &[("path", "b.rs")]), "Exit code 1\nno match"),
-            (Call::shell("cargo test"), "ok"),
+            (Call::new("issue_refund", &[("order", "7")]), "{}"),
+            (Call::shell("git merge main && git reset"), "Exit code 1\nconflict"),
             (Call::shell("git -C app commit -m x && git push"), "ok"),
         ] {
             deeds.add_turn(&[Block::result(output, Some(call))]);
         }
         assert_eq!(
             deeds.note(),
-            "[COMPRESSED:aging:pruned] after this call, 4 turns of tool use omitted; edits include a.rs; \
-             ran 2 commands, with git commit, git push"
+            "[COMPRESSED:aging:pruned] after this call, 5 turns of tool use omitted; edits include a.rs; \
+             called issue_refund; ran 2 commands, with git commit, git push"
         );
     }
 }

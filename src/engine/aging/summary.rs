@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use super::Tier;
 use super::shape::{is_comment, is_declaration, is_fence, is_path, names};
 use crate::block::{Block, Prints};
+use crate::engine::affixes;
 use crate::engine::alarm::{may_be_trouble, tells_of_failure};
 use crate::engine::gutter::Gutter;
 use crate::engine::lines::{bare, split as split_lines};
@@ -15,7 +16,9 @@ const MAX_LINE_BYTES: usize = 240;
 const MAX_DECLARATIONS: usize = 40;
 
 pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<String> {
-    let lines: Vec<&str> = split_lines(block.text()).map(bare).collect();
+    // A line that is kept must be whole without its heading.
+    let restored = (!block.is_source()).then(|| affixes::restore(block.text())).flatten();
+    let lines: Vec<&str> = split_lines(restored.as_deref().unwrap_or(block.text())).map(bare).collect();
     let gutter = Gutter::of(block);
     let brief = tier >= Tier::FullSummary;
     let (what, mut kept) = match (block.prints(), tier) {

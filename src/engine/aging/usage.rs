@@ -8,7 +8,6 @@ use crate::block::{Block, Call, Kind, Prints, Tool};
 #[derive(PartialEq, Eq, Hash)]
 enum Subject {
     Call(u64),
-    Run(String),
     File(String),
 }
 
@@ -75,26 +74,7 @@ fn subjects(block: &Block, call: &Call) -> Vec<(Subject, bool)> {
             (Subject::File(path.to_owned()), shown && !call.ranged),
         ],
         (Tool::Search, ..) => vec![(Subject::Call(call.identity), shown)],
-        (Tool::Shell, _, Some(command)) => match command.sole_program().filter(|program| {
-            program.words().len() > 1 && program.prints() == Prints::Log && !program.reshaped()
-        }) {
-            Some(program) if !command.line().contains("<<") => {
-                let folders = command
-                    .programs()
-                    .iter()
-                    .filter(|program| program.name() == "cd")
-                    .flat_map(|program| program.operands());
-                let words: Vec<&str> = call
-                    .folder
-                    .as_deref()
-                    .into_iter()
-                    .chain(folders)
-                    .chain(program.words().iter().map(String::as_str))
-                    .collect();
-                vec![(Subject::Run(words.join(" ")), true)]
-            }
-            _ => vec![(Subject::Call(call.identity), shown || !block.is_exact())],
-        },
+        (Tool::Shell, _, Some(_)) => vec![(Subject::Call(call.identity), shown || !block.is_exact())],
         // Polling a process, or any other tool, may give something new each time.
         _ => Vec::new(),
     }

@@ -6,7 +6,7 @@ use crate::engine::affixes::lines_under_heading;
 use crate::engine::gutter::{Gutter, sparse_numbers};
 use crate::scan::line_feeds;
 
-/// What a tool put before a line's own text.
+/// What a tool put before a line's own text, and what else tells equal texts apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Margin {
     /// The line number, or 0.
@@ -15,6 +15,8 @@ pub(super) struct Margin {
     pub(super) separator: u8,
     /// The sign of a line in a diff, or 0.
     pub(super) sign: u8,
+    /// What the short names of paths in the line stand for, or 0.
+    pub(super) paths: u16,
 }
 
 #[derive(Clone, Debug)]

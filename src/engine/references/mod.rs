@@ -19,6 +19,7 @@ use lines::Line;
 
 use super::gutter::Gutter;
 use super::lines::count as count_lines;
+use super::paths::ShortNames;
 use crate::block::{Block, Kind};
 
 /// What a reference must save, which also covers the error of the token estimate.
@@ -104,6 +105,9 @@ impl Linker {
         let mut lines = Vec::with_capacity(room.min(count_lines(whole)));
         lines.extend(lines::split(whole, body.clone(), gutter).take(room).map(|line| (line, 0)));
         let body_lines = lines.len();
+        if let Some(names) = ShortNames::of(whole) {
+            lines.iter_mut().for_each(|(line, _)| line.margin.paths = names.meaning(&whole[line.span()]));
+        }
         // Some clients append the same reminder to every result.
         if let Some(start) = block
             .tail()

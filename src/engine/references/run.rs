@@ -36,7 +36,7 @@ impl Run {
         // A heading is replaced only with all its lines, or the others would be misread.
         let (mut complete, mut governed) = (run, 0_u32);
         for ((line, text), entry) in lines.iter().zip(earlier) {
-            if *text != entry.text {
+            if *text != entry.text || line.margin.paths != entry.margin.paths {
                 break;
             }
             let (ours, theirs) = (line.margin, entry.margin);

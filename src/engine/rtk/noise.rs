@@ -10,7 +10,8 @@ use crate::engine::marker::Omission;
 /// Up to this many passing tests are a list that someone may want to read.
 const SHORT_LIST: usize = 20;
 /// How clients and shells say, at either end of an output, that the program did not finish.
-const CUT_SHORT: [&str; 6] = ["imed out", "imeout", "Killed", "erminated", "nterrupted", "^C"];
+const CUT_SHORT: [&str; 8] =
+    ["imed out", "imeout", "Killed", "erminated", "nterrupted", "^C", "Process running", "Script running"];
 const END_BYTES: usize = 240;
 
 /// A kind of noise.
@@ -54,6 +55,7 @@ pub(in crate::engine) struct KnownNoise {
     aligned: bool,
     /// The program was stopped, so its last progress line says where it hung.
     cut_short: bool,
+    failed: bool,
 }
 
 /// The programs that printed `block`.
@@ -62,8 +64,9 @@ pub(super) fn speakers(block: &Block) -> impl Iterator<Item = &Program> {
     programs.filter(|program| program.speaks())
 }
 
-fn asks_for_help(program: &Program) -> bool {
-    program.words().iter().any(|word| word == "--help") || program.operands().next() == Some("help")
+fn asks_for_answer(program: &Program) -> bool {
+    program.words().iter().any(|word| word == "--help" || word == "--dry-run")
+        || program.operands().next() == Some("help")
 }
 
 fn is_cut_short(output: &str) -> bool {
@@ -88,10 +91,10 @@ impl KnownNoise {
         (known.by_signs, known.aligned) = (known.programs == 0, known.programs > 0);
         for program in speakers(block) {
             let filter = builtin::of_program(program);
-            known.lists |=
-                program.reshaped() || asks_for_help(program) || filter.is_some_and(|filter| filter.listing);
-            let filter = filter.filter(|_| !program.reshaped());
-            known.by_signs |= !program.reshaped() && filter.is_none_or(|filter| filter.runner);
+            let is_answer = program.reshaped() || asks_for_answer(program);
+            known.lists |= is_answer || filter.is_some_and(|filter| filter.listing);
+            let filter = filter.filter(|_| !is_answer);
+            known.by_signs |= !is_answer && filter.is_none_or(|filter| filter.runner);
             known.aligned &= filter.is_some_and(|filter| filter.aligned && config.allows(filter.id));
             filter.into_iter().for_each(|filter| known.add(filter));
         }
@@ -100,6 +103,7 @@ impl KnownNoise {
         }
         known.filters.retain(|filter| config.allows(filter.id));
         known.cut_short = !known.filters.is_empty() && is_cut_short(block.whole());
+        known.failed = block.failed();
         known
     }
 
@@ -172,7 +176,15 @@ impl KnownNoise {
         };
         let mut sorted: Vec<_> = lines::split(text).map(|line| (line, kind_of(lines::bare(line)))).collect();
         self.add_passed_starts(text, &mut sorted);
-        if self.cut_short
+        // Jest prints what a passing file logged under that file's line.
+        for at in 1..sorted.len() {
+            if sorted[at].0.starts_with("  ● ") {
+                sorted[at - 1].1 = None;
+            }
+        }
+        // A failure that says nothing after its progress was a signal or a time limit.
+        let ends_in_progress = sorted.last().is_some_and(|(_, kind)| *kind == Some(Noise::Progress));
+        if (self.cut_short || self.failed && ends_in_progress)
             && let Some((_, kind)) = sorted.iter_mut().rfind(|(_, kind)| *kind == Some(Noise::Progress))
         {
             *kind = None;

@@ -7,6 +7,7 @@ use crate::engine::{alarm, lines};
 /// Over the budget of characters, a line longer than `LONG_LINE` is cut in pieces of about `PIECE` bytes.
 const LONG_LINE: usize = 1000;
 const PIECE: usize = 200;
+const MAX_LINES_ABOVE_JSON: usize = 8;
 
 /// How much of an output may stay. Errors, warnings and their traces stay beyond it.
 #[derive(Clone, Copy, Debug)]
@@ -62,8 +63,17 @@ pub(in crate::engine) fn truncate(
     Some(join(&units, &kept)).filter(|out| out.len() < text.len()).map(|out| lines::end_like(out, text))
 }
 
+/// Whether most of the text is one JSON value, perhaps under a few lines about it.
 fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+    let mut start = 0;
+    lines::split(text).take(MAX_LINES_ABOVE_JSON + 1).any(|line| {
+        let mut values =
+            serde_json::Deserializer::from_str(&text[start..]).into_iter::<serde::de::IgnoredAny>();
+        start += line.len();
+        line.trim_start().starts_with(['{', '['])
+            && values.next().is_some_and(|value| value.is_ok())
+            && 2 * values.byte_offset() > text.len()
+    })
 }
 
 fn pieces(line: &str, splits: bool) -> impl Iterator<Item = &str> {

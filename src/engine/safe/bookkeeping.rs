@@ -18,7 +18,8 @@ const IDLE: &[&str] = &[
 
 /// The wrapper without them, if that is worth a marker.
 pub(super) fn trim(block: &Block) -> Option<(String, String)> {
-    if block.tool() != Tool::Shell || block.head().is_empty() {
+    // A program's own lines can start alike, but no label of its output follows them.
+    if block.tool() != Tool::Shell || !block.head().trim_end().ends_with("Output:") {
         return None;
     }
     // Gemini CLI repeats the call's command, and names a process group that is gone.
@@ -46,6 +47,14 @@ pub(super) fn trim(block: &Block) -> Option<(String, String)> {
 mod tests {
     use super::*;
     use crate::block::Call;
+
+    #[test]
+    fn a_programs_own_lines_stay() {
+        assert_eq!(
+            trim(&Block::result("Chunk ID: a\nChunk ID: b\nChunk ID: c\n", Some(Call::shell("./rank")))),
+            None
+        );
+    }
 
     #[test]
     fn exits_sessions_and_long_waits_stay() {

@@ -6,10 +6,10 @@ use crate::engine::lines::keep_only;
 const FOLDER: &str = ".git/objects/";
 
 pub(super) fn drop_git_objects(block: &Block, text: &str) -> Option<String> {
-    // A command that names the folder is looking for them.
-    let asked = block
-        .command()
-        .is_none_or(|command| command.line().contains(".git/objects") || command.line().contains(" .git"));
+    // A command that names the folder or asks for sizes is looking for them.
+    let asked = block.command().is_none_or(|command| {
+        [".git/objects", " .git", "-size", "du "].iter().any(|words| command.line().contains(words))
+    });
     (!asked && text.contains(FOLDER)).then_some(())?;
     keep_only(text, ".git/objects", |_, line| {
         !line.split_once(FOLDER).is_some_and(|(before, name)| {
@@ -32,6 +32,8 @@ mod tests {
             listed("find . -type f | sort").unwrap(),
             format!("./.git/HEAD\n[3 .git/objects lines omitted]\nerror: object file {object}./main.go\n")
         );
-        assert_eq!(listed("find .git -type f"), None);
+        for command in ["find .git -type f", "find . -size +1M", "du -a | sort -n"] {
+            assert_eq!(listed(command), None);
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! JSON without its padding, and with the keys of like objects stated once. It stays JSON.
 
 use crate::block::{Block, Prints, Tool};
+use crate::engine::fence::Fence;
 use crate::json::{self, Tape, Unreadable, Value};
 
 const KEYS: &str = r#"{"arrayOfObjectsWithKeys":"#;
 const VALUES: &str = r#","valuesOfEach":["#;
 /// What a table must save beyond its own words.
 const MIN_SAVED_BYTES: usize = 40;
+const MAX_CAPTION_BYTES: usize = 200;
 
 /// Whether JSON in this block is surely an answer and not a file, which must stay as it is.
 pub(in crate::engine) fn is_answer(block: &Block) -> bool {
@@ -20,17 +22,23 @@ pub(in crate::engine) fn is_answer(block: &Block) -> bool {
     })
 }
 
+/// Whether a tool's answer is JSON under at most a caption. Further into prose, JSON is an example.
+pub(in crate::engine) fn opens_with_json(text: &str) -> bool {
+    let opening = &text[..text.floor_char_boundary(MAX_CAPTION_BYTES)];
+    opening.lines().filter(|line| !line.is_empty()).take(2).any(|line| line.starts_with(['{', '[']))
+}
+
 pub(super) fn holds_table(text: &str) -> bool {
     text.contains(KEYS)
 }
 
-/// Rewrites each JSON value that fills whole lines.
+/// Rewrites each JSON value that fills whole lines, but for examples in fences, which may be copied.
 pub(in crate::engine) fn compact(text: &str) -> Option<String> {
     let mut tape = Tape::default();
     let mut out = String::new();
-    let (mut done, mut at) = (0, 0);
+    let (mut done, mut at, mut fence) = (0, 0, Fence::default());
     loop {
-        if text[at..].starts_with(['{', '[']) {
+        if text[at..].starts_with(['{', '[']) && !fence.is_open() {
             match tape.value_at(text.as_bytes(), at) {
                 Ok(value) => {
                     let end = at + value.raw().len();
@@ -49,6 +57,9 @@ pub(in crate::engine) fn compact(text: &str) -> Option<String> {
             }
         }
         let Some(line_end) = memchr::memchr(b'\n', &text.as_bytes()[at..]) else { break };
+        if text.is_char_boundary(at) {
+            fence.holds(&text[at..at + line_end]);
+        }
         at += line_end + 1;
     }
     (done > 0).then(|| out + &text[done..])
@@ -180,6 +191,14 @@ mod tests {
     fn escapes_of_what_cannot_be_seen_stay() {
         let text = r#"{"a": "caf\u00e9", "b": "cafe\u0301", "c": "1\u00a0kg", "d": "\ufeffid"}"#;
         assert_eq!(compact(text).unwrap(), r#"{"a":"café","b":"cafe\u0301","c":"1\u00a0kg","d":"\ufeffid"}"#);
+    }
+
+    #[test]
+    fn an_example_keeps_its_shape() {
+        let example = "{\n  \"role\": \"user\",\n  \"content\": \"Where is my order?\"\n}\n";
+        assert_eq!(compact(&format!("Send this:\n```json\n{example}```\n")), None);
+        assert!(opens_with_json(&format!("Found 1:\n\n{example}")));
+        assert!(!opens_with_json(&format!("# Chat\n\nSend this:\n\n{example}")));
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub(super) fn drop_frames(text: &str) -> Option<String> {
     })
 }
 
-/// What all frames of this line's display share: the label before a bar and the letters after it, or
+/// What all frames of this line's display share: the label before a bar and the words after it, or
 /// the first word after a spinner. The rows of a chart differ in these.
 fn display_of(line: &str) -> Option<(&str, String)> {
     let by_bar = || {
@@ -38,7 +38,9 @@ fn display_of(line: &str) -> Option<(&str, String)> {
             && bar.contains(['>', ' '])
             && after.contains(['/', '%']);
         let label = after_spinner(&line[..open]).unwrap_or(&line[..open]).trim();
-        is_bar.then(|| (label, after.matches(char::is_alphabetic).collect()))
+        let names =
+            after.split_whitespace().filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '/'));
+        is_bar.then(|| (label, names.collect()))
     };
     let by_spinner = || Some((after_spinner(line)?.split_whitespace().next()?, String::new()));
     by_bar().or_else(by_spinner).filter(|_| !alarm::may_be_trouble(line))
@@ -60,9 +62,9 @@ mod tests {
 
     #[test]
     fn a_chart_is_no_progress() {
-        for row in ["disk{} [####      ] 40%\n", "[####      ] 40% {}\n", "⠁ dot {}\n"] {
+        for row in ["disk{} [####      ] 40%\n", "[####      ] 40% /dev/sda{}\n", "⠁ dot {}\n"] {
             assert_eq!(
-                drop_frames(&"abcdefg".matches(|_| true).map(|n| row.replace("{}", n)).collect::<String>()),
+                drop_frames(&"1234567".matches(|_| true).map(|n| row.replace("{}", n)).collect::<String>()),
                 None
             );
         }

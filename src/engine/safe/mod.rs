@@ -7,13 +7,12 @@ mod internals;
 pub(super) mod json;
 mod meters;
 mod numbers;
-mod paths;
 mod spacing;
 
 use super::affixes::{Affix, factor};
 use super::edit::Draft;
 use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
-use super::{Edit, Engine, Input, Setup, Stack, terminal};
+use super::{Edit, Engine, Input, Setup, Stack, paths, terminal};
 use crate::block::{Block, Command, Kind, Prints, Tool};
 
 pub(super) use numbers::is_numbered_by_tool;
@@ -42,7 +41,7 @@ impl Engine for Safe {
         match block.prints() {
             Prints::Log if is_from_a_shell(block) => self.tidy_log(input, &mut draft),
             Prints::Data if json::is_answer(block) => {
-                draft.reformat("json", json::compact);
+                draft.reformat("json", |text| json::opens_with_json(text).then(|| json::compact(text))?);
                 draft.reformat("columns", |text| spacing::squeeze(text, false));
             }
             Prints::Hits | Prints::Diff | Prints::File => tidy_exact(block, &mut draft),
@@ -70,15 +69,26 @@ impl Safe {
             draft.reformat("json", json::compact);
             draft.reformat("json", |text| (!json::holds_table(text)).then(|| escapes::decode(text))?);
         }
-        // A program that prints columns may print documents when asked.
         let aligned =
-            noise.aligned() && input.block.command().is_some_and(|command| !command.line().contains("yaml"));
+            noise.aligned() && input.block.command().is_some_and(|command| !asks_for_layout(command));
         draft.reformat("columns", |text| spacing::squeeze(text, aligned));
         draft.reformat("repeated-paths", paths::shorten_repeats);
         draft.reformat("shared-prefix", |text| {
             factor(text, if aligned { Affix::Field } else { Affix::Label })
         });
     }
+}
+
+/// A program that prints columns may print documents or a tree of processes when asked.
+fn asks_for_layout(command: &Command) -> bool {
+    let is_tree = |word: &String| {
+        word == "--forest" || word.contains('H') || !word.starts_with('-') && word.ends_with('f')
+    };
+    command.line().contains("yaml")
+        || command
+            .programs()
+            .iter()
+            .any(|program| program.name() == "ps" && program.words().iter().any(is_tree))
 }
 
 /// Without its call, a result could as well be a file, unless it has a shell's wrapper or colours.

@@ -82,7 +82,7 @@ fn push_cells(line: &str, bar: char, out: &mut String) {
     out.extend(cells.next());
     for cell in cells {
         let value = cell.trim_end_matches(' ');
-        let is_number = value.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        let is_number = !value.contains(char::is_alphabetic);
         let padding = if is_number { value.len() - value.trim_start_matches(' ').len() } else { 0 };
         out.push(bar);
         out.extend([&value[padding.saturating_sub(1)..], if value.len() < cell.len() { " " } else { "" }]);

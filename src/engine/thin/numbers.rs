@@ -10,7 +10,7 @@ const MIN_LINES: usize = 60;
 
 pub(super) fn thin_out(block: &Block, text: &str) -> Option<String> {
     // Tools by other names print a file bare, and its first column may count up by itself.
-    let numbers_lines = block.command().is_some()
+    let numbers_lines = block.command().is_some() && !block.shows_bare_file()
         || block.head().ends_with("<content>\n")
         || block.call().is_some_and(|call| matches!(call.name(), "Read" | "view"));
     if !numbers_lines || !is_numbered_by_tool(block, text) {
