@@ -1,10 +1,12 @@
 //! What engines take from outside the settings.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::raw::{FileStore, RawStore};
 use super::rtk::Catalogue;
+use super::{caveman, rtk};
 
 /// Where users' own filters and rule packs are looked for. The default looks nowhere.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +42,17 @@ impl Environment {
             data_dir,
         }
     }
+
+    /// A number that changes when a user's filter or rule file is added, edited, trusted or removed.
+    /// [`PlanResolver::update`](crate::PlanResolver::update) then reads them again.
+    pub fn files_digest(&self) -> u64 {
+        let mut digest = DefaultHasher::new();
+        for file in rtk::user_files(self).into_iter().chain(caveman::user_files(self)) {
+            let state = file.metadata().map(|state| (state.len(), state.modified().ok())).ok();
+            (file, state).hash(&mut digest);
+        }
+        digest.finish()
+    }
 }
 
 /// What engines load once for each version of the settings.
@@ -48,7 +61,7 @@ pub(crate) struct Resources {
     pub(crate) environment: Environment,
     /// Without and with `trustProjectFilters`, which a step may set.
     pub(super) filters: [OnceLock<Arc<Catalogue>>; 2],
-    pub(super) caveman: super::caveman::Cache,
+    pub(super) caveman: caveman::Cache,
 }
 
 impl Resources {

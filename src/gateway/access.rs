@@ -65,7 +65,7 @@ impl Shared {
     pub(super) fn authorize(&self, secret: Option<&str>, needed: Scope) -> Result<(), Refusal> {
         let unknown = |message| Refusal::new(StatusCode::UNAUTHORIZED, message);
         let secret = secret.ok_or_else(|| {
-            unknown("a gateway key or the token is needed, as `Authorization: Bearer ...`; `terse token` prints it")
+            unknown("a gateway key or the token is needed, as `Authorization: Bearer ...` or `x-terse-key`; `terse token` prints it")
         })?;
         if blake3::hash(secret.as_bytes()) == self.token {
             return Ok(());

@@ -109,6 +109,7 @@ impl Gateway {
         background.spawn(async move {
             loop {
                 tokio::time::sleep(SYNC_EVERY).await;
+                shared.settings.refresh_files().await;
                 shared.settings.refresh().await;
             }
         });

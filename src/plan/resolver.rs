@@ -1,5 +1,6 @@
 //! The settings in force, swappable while requests are in flight.
 
+use std::cell::LazyCell;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
@@ -7,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::precedence::Planner;
 use super::{Config, ConfigError, Mode, Plan, Route, Step};
+use crate::engine::rtk::Catalogue;
 use crate::engine::{Environment, Registry, Resources, Setup, Stack, overlay};
 
 /// One version of the settings. A request uses one from start to end.
@@ -147,6 +149,30 @@ impl PlanResolver {
     /// Checks settings against this resolver's engines, without applying them.
     pub fn check(&self, config: &Config) -> Result<(), ConfigError> {
         self.successor(config.clone()).map(drop)
+    }
+
+    /// The ids in `config` that name no combo or filter. They are no errors, since a file may yet
+    /// bring the filter, and OmniRoute's settings come without their combos.
+    pub fn warnings(&self, config: &Config) -> Vec<ConfigError> {
+        let combos = [
+            ("activeComboId", &config.active_combo_id),
+            ("compressionComboId", &config.compression_combo_id),
+        ];
+        let mut warnings: Vec<ConfigError> = (combos.into_iter())
+            .filter_map(|(field, id)| Some((field, id.as_ref().filter(|id| config.combo(id).is_none())?)))
+            .map(|(field, id)| ConfigError::new(field, format!("there is no combo `{id}`")))
+            .collect();
+        let rtk = &config.rtk_config;
+        let filters = LazyCell::new(|| Catalogue::load(rtk, &self.environment()).listing().filters);
+        for (field, ids) in
+            [("enabledFilters", &rtk.enabled_filters), ("disabledFilters", &rtk.disabled_filters)]
+        {
+            let unknown = ids.iter().filter(|id| filters.iter().all(|filter| filter.id != **id));
+            warnings.extend(unknown.map(|id| {
+                ConfigError::new(format!("rtkConfig.{field}"), format!("there is no filter `{id}`"))
+            }));
+        }
+        warnings
     }
 
     fn try_update(

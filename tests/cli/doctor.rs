@@ -30,6 +30,15 @@ async fn each_fault_is_named() {
     assert!(problems(&mut terse()).contains("key or login was refused"));
     gateway.api("PUT", "/api/settings/compression", serde_json::json!({"enabled": false})).await;
     assert!(problems(&mut terse()).contains("compression is off"));
+    let typos =
+        serde_json::json!({"activeComboId": "lgos", "rtkConfig": {"enabledFilters": ["make", "carg"]}});
+    gateway.ok("PUT", "/api/settings/compression", typos).await;
+    std::fs::create_dir_all(gateway.data.path().join("rtk")).unwrap();
+    std::fs::write(gateway.data.path().join("rtk/filters.toml"), "bad = ").unwrap();
+    let found = problems(&mut terse());
+    for fault in ["activeComboId: there is no combo `lgos`", "no filter `carg`", "filters.toml: line 1"] {
+        assert!(found.contains(fault) && !found.contains("`make`"), "{found}");
+    }
 }
 
 #[test]

@@ -92,6 +92,22 @@ fn import_installs_a_file_and_replaces_none_unasked() {
 }
 
 #[test]
+fn an_empty_file_is_not_installed() {
+    let (succeeded, text) = Project::with(&[("empty.json", "")]).text("filters import empty.json");
+    assert!(!succeeded && text.contains("empty.json: the file has no filters"), "{text}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let project = Project::with(&[("log", "no final line feed")]);
+    let mut terse = Command::new(env!("CARGO_BIN_EXE_terse"));
+    terse.args(["filter", "log"]).current_dir(&project.0).env("TERSE_DATA_DIR", project.0.path());
+    let output = terse.stdout(File::create("/dev/full").unwrap()).output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("No space left"));
+}
+
+#[test]
 fn a_projects_filters_wait_for_trust() {
     let project = Project::with(&[(".rtk/filters.toml", FILTER)]);
     let (_, text) = project.text("filter --command deploy");

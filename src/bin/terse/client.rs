@@ -40,6 +40,15 @@ impl Client {
         self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
     }
 
+    /// What an agent must do, if the gateway refuses requests without a key of its own.
+    pub(crate) async fn key_advice(&self) -> Option<String> {
+        let settings = self.get("/api/settings/gateway").await.ok()?;
+        (settings["requireKey"] == "always").then(|| {
+            "requireKey is `always`, so an agent gets 401 unless it sends a gateway key as `x-terse-key`"
+                .into()
+        })
+    }
+
     pub(crate) async fn get(&self, path: &str) -> anyhow::Result<Value> {
         Ok(self.send(self.request(Method::GET, path)).await?.json().await?)
     }

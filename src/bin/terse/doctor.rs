@@ -67,11 +67,17 @@ async fn check_gateway(url: &BaseUrl, findings: &mut Vec<Finding>) -> anyhow::Re
         findings
             .push(Problem(format!("upstream {name}: its apiKeyEnv is not set in the gateway's environment")));
     }
-    for path in ["/api/context/rtk/filters", "/api/compression/language-packs"] {
-        let listing = client.get(path).await?;
-        let describe = |file: &Value| Problem(format!("{}: {}", text(&file["path"]), text(&file["message"])));
-        findings.extend(items(&listing["diagnostics"]).iter().map(describe));
+    findings.extend(items(&status["warnings"]).iter().map(|warning| Problem(text(warning).into())));
+    for (path, fields) in [
+        ("/api/context/rtk/filters", &["file", "place", "cause"][..]),
+        ("/api/compression/language-packs", &["path", "message"]),
+    ] {
+        for fault in items(&client.get(path).await?["diagnostics"]) {
+            let parts = fields.iter().map(|field| text(&fault[field])).filter(|part| !part.is_empty());
+            findings.push(Problem(parts.collect::<Vec<_>>().join(": ")));
+        }
     }
+    findings.extend(client.key_advice().await.map(Note));
     anyhow::ensure!(
         status["databaseUp"] == true,
         "the gateway cannot reach its database, and stores nothing"
@@ -87,6 +93,10 @@ fn judge_traffic(requests: &[Value]) -> Finding {
     };
     let (status, upstream) = (latest["status"].as_u64().unwrap_or(0), text(&latest["upstream"]));
     let cause = match status {
+        ..=399 if latest["complete"] == false => {
+            return Note(format!("the latest answer from {upstream} was cut off, by it or by the client"));
+        }
+        499 => return Note(format!("the latest client left before {upstream} answered")),
         ..=399 => return Fine(format!("the latest request got {status} from {upstream}")),
         401 | 403 => "the client's key or login was refused",
         404 => "the base URL or the model's name is wrong",

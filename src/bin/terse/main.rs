@@ -18,6 +18,7 @@ mod table;
 mod token;
 mod wrap;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -72,6 +73,8 @@ fn main() -> ExitCode {
         Cli::Eval(args) => eval::run(*args),
         Cli::Completions { shell } => completions::run(shell, Cli::command()),
     };
+    // At exit, a failure to write the last unfinished line would go unnoticed.
+    let outcome = outcome.and_then(|code| Ok(std::io::stdout().flush().map(|()| code)?));
     outcome.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, is no failure.
         if error

@@ -15,7 +15,8 @@ use crate::settings::SettingsArgs;
 #[derive(clap::Args)]
 #[command(
     after_help = "--mode and --config hold for this run only. They outrank the stored settings, which they \
-    leave as they are, and the API refuses to change what they fix."
+    leave as they are, and the API refuses to change what they fix. A request's header and a routing \
+    combo still choose their own mode."
 )]
 pub(crate) struct Args {
     /// The port; 0 picks a free one

@@ -70,6 +70,8 @@ fn parse(file: &Path, text: &str) -> anyhow::Result<Config> {
     if !ignored.is_empty() {
         eprintln!("terse: {}: not supported, ignored: {}", name(), ignored.join(", "));
     }
-    PlanResolver::new(Config::default()).check(&config).with_context(name)?;
+    let resolver = PlanResolver::new(Config::default());
+    resolver.check(&config).with_context(name)?;
+    resolver.warnings(&config).iter().for_each(|warning| eprintln!("terse: {}: {warning}", name()));
     Ok(config)
 }

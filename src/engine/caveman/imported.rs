@@ -115,23 +115,29 @@ pub(super) struct Imported {
     pub(super) diagnostics: Vec<PackDiagnostic>,
 }
 
+pub(in crate::engine) fn user_files(environment: &Environment) -> Vec<PathBuf> {
+    Imported::default().files(environment)
+}
+
 impl Imported {
     pub(super) fn load(environment: &Environment) -> Self {
         let mut imported = Self::default();
-        let root = environment.data_dir.as_ref().map(|data| data.join("compression/rules"));
-        let folders = root.filter(|root| root.exists()).map(|root| imported.entries(&root));
-        for folder in folders.iter().flatten().filter(|folder| folder.is_dir()) {
-            let language = folder.file_name().unwrap_or_default().to_string_lossy();
-            for file in imported.entries(folder) {
-                if file.extension().is_some_and(|extension| extension == "json") {
-                    match read(&file, &language) {
-                        Ok(rules) => imported.rules.extend(rules),
-                        Err(cause) => imported.skip(&file, &cause),
-                    }
-                }
+        for file in imported.files(environment) {
+            let language = file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+            match read(&file, &language) {
+                Ok(rules) => imported.rules.extend(rules),
+                Err(cause) => imported.skip(&file, &cause),
             }
         }
         imported
+    }
+
+    fn files(&mut self, environment: &Environment) -> Vec<PathBuf> {
+        let root = environment.data_dir.as_ref().map(|data| data.join("compression/rules"));
+        let folders = root.filter(|root| root.exists()).map(|root| self.entries(&root));
+        let files =
+            folders.iter().flatten().filter(|folder| folder.is_dir()).flat_map(|folder| self.entries(folder));
+        files.filter(|file| file.extension().is_some_and(|extension| extension == "json")).collect()
     }
 
     fn entries(&mut self, folder: &Path) -> Vec<PathBuf> {

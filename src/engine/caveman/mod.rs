@@ -26,6 +26,7 @@ mod validate;
 
 pub use config::{CavemanConfig, LanguageConfig};
 pub use imported::PackDiagnostic;
+pub(super) use imported::user_files;
 pub(super) use language::same_language;
 pub use listing::{Listing, PackInfo};
 pub(super) use prose::Prose;

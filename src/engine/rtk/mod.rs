@@ -26,6 +26,7 @@ pub use config::{Retention, RtkConfig, RtkIntensity};
 pub(in crate::engine) use engine::install;
 pub(in crate::engine) use noise::KnownNoise;
 pub use places::project_files;
+pub(super) use places::user_files;
 pub(in crate::engine) use repeats::fold_repeats;
 pub use trial::{Detection, Trial, verify_built_in};
 pub(in crate::engine) use truncate::{Budget, truncate};

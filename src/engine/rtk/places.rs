@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::engine::Environment;
 use crate::engine::raw::sha256;
 
 const NAMES: [&str; 2] = ["filters.toml", "filters.json"];
@@ -22,6 +23,17 @@ pub(super) fn global_files(data_dir: &Path) -> Vec<PathBuf> {
     imported.sort();
     let main = NAMES.map(|name| data_dir.join("rtk").join(name));
     main.into_iter().chain(imported).filter(|file| file.is_file()).collect()
+}
+
+/// Every file that decides which of the user's filters load.
+pub(in crate::engine) fn user_files(environment: &Environment) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> = environment.project_dir.iter().flat_map(project_files).collect();
+    if let Some(data_dir) = &environment.data_dir {
+        let records: Vec<PathBuf> =
+            files.iter().filter_map(|file| trust_record(data_dir, file).ok()).collect();
+        files.extend(records.into_iter().chain(global_files(data_dir)));
+    }
+    files
 }
 
 /// Where a file is installed. Only the stem of its name counts, so no name leads out of the folder.

@@ -12,6 +12,7 @@ use utoipa_axum::routes;
 use super::document::ModeName;
 use super::{App, Routes};
 use crate::Mode;
+use crate::gateway::blocking;
 
 pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(status)).routes(routes!(metrics))
@@ -42,13 +43,18 @@ struct Status {
     fixed_mode: Option<Mode>,
     /// The settings that `--config` names, which the API cannot change.
     fixed_settings: Vec<String>,
+    /// Settings that name a combo or a filter that does not exist.
+    warnings: Vec<String>,
 }
 
 /// This process and its plan
 #[utoipa::path(get, path = "/api/status", responses((status = OK, body = Status)))]
 async fn status(State(shared): App) -> Json<Status> {
     let (options, plan) = (&shared.options, shared.settings.resolver().resolve(None, None));
+    let resolver = shared.settings.resolver().clone();
+    let warnings = blocking(move || resolver.warnings(&resolver.config())).await;
     Json(Status {
+        warnings: warnings.iter().map(ToString::to_string).collect(),
         version: env!("CARGO_PKG_VERSION"),
         address: options.address.to_string(),
         upstream: options.upstream.as_ref().map(ToString::to_string),

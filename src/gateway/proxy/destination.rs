@@ -1,5 +1,7 @@
 //! Where a request goes, and with whose credential.
 
+use std::sync::Arc;
+
 use http::StatusCode;
 use http::request::Parts;
 use reqwest::Url;
@@ -13,7 +15,7 @@ use crate::{Endpoint, Format};
 
 /// A request as the client meant it, without the gateway's own key and path prefix.
 pub(super) struct Caller<'a> {
-    pub(super) shared: &'a Shared,
+    pub(super) shared: &'a Arc<Shared>,
     pub(super) settings: &'a Current,
     pub(super) head: Parts,
     pub(super) path: String,
@@ -39,7 +41,11 @@ pub(super) struct Attempt {
 }
 
 impl<'a> Caller<'a> {
-    pub(super) fn new(shared: &'a Shared, settings: &'a Current, mut head: Parts) -> Result<Self, Refusal> {
+    pub(super) fn new(
+        shared: &'a Arc<Shared>,
+        settings: &'a Current,
+        mut head: Parts,
+    ) -> Result<Self, Refusal> {
         let mut query = head.uri.query().unwrap_or_default().to_owned();
         let gateway_key = credentials::take_own(shared, &mut head.headers, &mut query);
         if gateway_key.is_some() || settings.stored.gateway.require_key == RequireKey::Always {

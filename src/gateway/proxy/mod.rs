@@ -44,21 +44,27 @@ impl Proxy {
             .max_bytes_in_flight(options.max_bytes_in_flight);
         Ok(Self { layer, client: forward::Client::new(options)? })
     }
+}
 
-    /// Sends one attempt through the compression layer.
-    async fn send(&self, attempt: Attempt, body: RequestBody, route: Route) -> (Response, Record) {
-        let Attempt { mut head, url, upstream } = attempt;
-        head.extensions.insert(route.provider(&upstream));
-        let client = self.client.clone();
-        let forward = tower::service_fn(move |request: Request<CompressionBody<RequestBody>>| {
-            client.clone().send(url.clone(), request)
-        });
-        // Boxed, because the compiler cannot prove this future `Send` from inside another.
-        let answer: Pin<Box<dyn Future<Output = _> + Send>> =
-            Box::pin(self.layer.layer(forward).oneshot(Request::from_parts(head, body)));
-        let Ok(response) = answer.await;
-        (response.map(Body::new), Record { upstream, attempts: 1, ..Record::default() })
-    }
+/// Sends one attempt through the compression layer.
+async fn send(shared: &Arc<Shared>, attempt: Attempt, body: RequestBody, route: Route) -> (Response, Record) {
+    let Attempt { mut head, url, upstream } = attempt;
+    head.extensions.insert(route.provider(&upstream));
+    let (owner, name) = (shared.clone(), upstream.clone());
+    let forward = tower::service_fn(move |request: Request<CompressionBody<RequestBody>>| {
+        let unanswered = tap::Unanswered::new(owner.clone(), request.extensions().get(), &name);
+        let answer = owner.proxy.client.clone().send(url.clone(), request);
+        async move {
+            let response = answer.await;
+            unanswered.dismiss();
+            response
+        }
+    });
+    // Boxed, because the compiler cannot prove this future `Send` from inside another.
+    let answer: Pin<Box<dyn Future<Output = _> + Send>> =
+        Box::pin(shared.proxy.layer.layer(forward).oneshot(Request::from_parts(head, body)));
+    let Ok(response) = answer.await;
+    (response.map(Body::new), Record { upstream, attempts: 1, ..Record::default() })
 }
 
 pub(super) async fn handle(shared: &Arc<Shared>, request: Request<RequestBody>) -> Response {
@@ -81,7 +87,7 @@ async fn relay(shared: &Arc<Shared>, head: Parts, body: RequestBody) -> Result<R
     let looks_inside = !settings.routes.is_empty() || settings.stored.gateway.holdout_share > 0.0;
     let (response, record) = match &endpoint {
         Some(endpoint) if looks_inside => routed::send(&caller, endpoint, body).await?,
-        _ => shared.proxy.send(caller.attempt(&caller.home()?, &caller.path)?, body, Route::default()).await,
+        _ => send(shared, caller.attempt(&caller.home()?, &caller.path)?, body, Route::default()).await,
     };
     Ok(match endpoint {
         Some(endpoint) => tap::attach(shared.clone(), response, record, endpoint),

@@ -53,7 +53,15 @@ pub(super) async fn send(
         Some(((combo, _), place)) if !combo.targets.is_empty() => {
             try_targets(caller, endpoint, combo, place, &body, &route).await?
         }
-        _ => proxy.send(caller.attempt(&caller.home()?, &caller.path)?, full(body.raw.clone()), route).await,
+        _ => {
+            super::send(
+                caller.shared,
+                caller.attempt(&caller.home()?, &caller.path)?,
+                full(body.raw.clone()),
+                route,
+            )
+            .await
+        }
     };
     let routing_combo = routed.map(|((combo, _), _)| combo.id.clone());
     Ok((response, Record { routing_combo, held_out, conversation: found.conversation, ..record }))
@@ -92,10 +100,16 @@ async fn try_targets(
         };
         match prepared {
             Ok((attempt, bytes)) => {
-                let (response, record) = caller.shared.proxy.send(attempt, full(bytes), route.clone()).await;
+                let (response, record) =
+                    super::send(caller.shared, attempt, full(bytes), route.clone()).await;
                 let status = response.status();
+                let failed = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
+                if failed {
+                    let (upstream, status) = (&record.upstream, status.as_u16());
+                    tracing::warn!(routingCombo = combo.id, upstream, model, status, "a target failed");
+                }
                 last = Ok((response, Record { attempts, ..record }));
-                if status != StatusCode::TOO_MANY_REQUESTS && !status.is_server_error() {
+                if !failed {
                     break;
                 }
             }

@@ -17,6 +17,8 @@ use crate::{Endpoint, Mode, Stats};
 
 /// Clients choose the model's name, and it is stored.
 const MAX_MODEL_CHARS: usize = 200;
+/// The status that nginx logs for the same.
+const CLIENT_LEFT: u16 = 499;
 
 struct Tap {
     body: Body,
@@ -39,12 +41,52 @@ pub(super) fn attach(
         (stats.mode, stats.timestamp) = (Mode::Off, crate::gateway::now() as u64);
         stats
     });
-    let model = record.stats.model.take().or(noted.model).or(endpoint.model);
-    record.stats.model = model.map(|name| name.chars().take(MAX_MODEL_CHARS).collect());
+    record.stats.model = record.stats.model.take().or(noted.model).or(endpoint.model);
     record.conversation = record.conversation.or(noted.conversation);
     (record.status, record.count_only) = (response.status().as_u16(), endpoint.counts);
     shared.metrics.open_responses.inc();
     response.map(|body| Body::new(Tap { body, reader: UsageReader::default(), record: Some(record), shared }))
+}
+
+fn enter(shared: &Shared, mut record: Record) {
+    if let Some(model) = &mut record.stats.model {
+        model.truncate(model.char_indices().nth(MAX_MODEL_CHARS).map_or(model.len(), |(end, _)| end));
+    }
+    record.finished = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+    shared.ledger.price(&mut record, &shared.settings.current().prices);
+    record.log();
+    shared.metrics.count(&record);
+    shared.ledger.add(record);
+}
+
+/// Records a request whose client leaves before the upstream answers, which drops its future.
+pub(super) struct Unanswered {
+    shared: Arc<Shared>,
+    record: Option<Record>,
+}
+
+impl Unanswered {
+    /// Only an LLM request has `stats`.
+    pub(super) fn new(shared: Arc<Shared>, stats: Option<&Stats>, upstream: &str) -> Self {
+        let record = |stats: &Stats| Record {
+            stats: stats.clone(),
+            status: CLIENT_LEFT,
+            upstream: upstream.into(),
+            attempts: 1,
+            ..Record::default()
+        };
+        Self { shared, record: stats.map(record) }
+    }
+
+    pub(super) fn dismiss(mut self) {
+        self.record = None;
+    }
+}
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        self.record.take().into_iter().for_each(|record| enter(&self.shared, record));
+    }
 }
 
 impl Tap {
@@ -52,13 +94,8 @@ impl Tap {
         let Some(mut record) = self.record.take() else { return };
         record.complete = complete;
         record.usage = self.reader.usage().filter(|_| record.is_billed());
-        record.finished = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
-        let shared = &self.shared;
-        shared.ledger.price(&mut record, &shared.settings.current().prices);
-        record.log();
-        shared.metrics.count(&record);
-        shared.metrics.open_responses.dec();
-        shared.ledger.add(record);
+        self.shared.metrics.open_responses.dec();
+        enter(&self.shared, record);
     }
 }
 

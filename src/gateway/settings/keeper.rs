@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use arc_swap::ArcSwap;
 use http::StatusCode;
@@ -34,6 +34,7 @@ pub(in crate::gateway) struct Keeper {
     current: ArcSwap<Current>,
     /// The last version that was looked at, so that an unusable one is reported once.
     seen: AtomicI64,
+    files_digest: AtomicU64,
     changing: Mutex<()>,
 }
 
@@ -49,6 +50,7 @@ impl Keeper {
             resolver: Arc::new(PlanResolver::with_environment(Config::default(), registry, environment)),
             current: ArcSwap::default(),
             seen: AtomicI64::new(version),
+            files_digest: AtomicU64::new(options.environment.files_digest()),
             changing: Mutex::new(()),
         };
         keeper.adopt(version, &document).await.map_err(StartError::Settings)?;
@@ -89,7 +91,10 @@ impl Keeper {
         // Swapping equal settings would only empty the memo.
         if config != *self.resolver.config() {
             let resolver = self.resolver.clone();
-            blocking(move || resolver.replace(config)).await?;
+            let replace = move || resolver.replace(config).map(|()| resolver.warnings(&resolver.config()));
+            for warning in blocking(replace).await? {
+                tracing::warn!(%warning, "a setting has no effect");
+            }
         }
         self.current.store(Arc::new(current));
         Ok(())
@@ -116,6 +121,18 @@ impl Keeper {
         self.seen.store(version, Ordering::Relaxed);
         if let Err(error) = self.adopt(version, &document).await {
             tracing::error!(%error, version, "the stored settings are unusable here; keeping the previous ones");
+        }
+    }
+
+    /// Reads the user's filter and rule files again if they have changed.
+    pub(in crate::gateway) async fn refresh_files(&self) {
+        let environment = self.resolver.environment();
+        let digest = blocking(move || environment.files_digest()).await;
+        if self.files_digest.swap(digest, Ordering::Relaxed) != digest {
+            let resolver = self.resolver.clone();
+            if let Err(error) = blocking(move || resolver.update(|_| {})).await {
+                tracing::error!(%error, "the changed filter or rule files were not loaded");
+            }
         }
     }
 

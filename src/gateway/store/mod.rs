@@ -70,7 +70,13 @@ impl Store {
         };
         let pool = opened.await.map_err(|error: sqlx::Error| match error {
             sqlx::Error::PoolTimedOut => StartError::Database("its server cannot be reached".into()),
-            error => StartError::Database(error.to_string()),
+            // Any other URL may hold a password.
+            error => StartError::Database(
+                match url.strip_prefix("sqlite://").and_then(|url| url.split('?').next()) {
+                    Some(file) => format!("{file}: {error}"),
+                    None => error.to_string(),
+                },
+            ),
         })?;
         Ok(Self { pool, failing: Arc::default() })
     }

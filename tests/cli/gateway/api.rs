@@ -170,3 +170,24 @@ async fn an_imported_filter_runs_and_the_original_can_be_read_back() {
     assert_eq!(raw(id).await.1.as_str().unwrap().trim_end(), output.trim_end());
     assert_eq!((raw("nope").await.0, raw(&"0".repeat(id.len())).await.0), (400, 404));
 }
+
+#[tokio::test]
+async fn a_filter_file_applies_and_stops_applying_without_a_restart() {
+    let mock = Mock::ok().await;
+    let gateway = Gateway::start(&["--upstream", &mock.url, "--mode", "rtk"]);
+    let call = json!({"id": "1", "function": {"name": "bash", "arguments": r#"{"command":"deploy"}"#}});
+    let output: String = (0..9).map(|n| format!("waiting for node {n}\n")).collect();
+    let messages = json!([{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "1", "content": output + "live"}]);
+    let is_filtered = async || {
+        gateway.post(CHAT, &json!({ "messages": messages })).send().await.unwrap().bytes().await.unwrap();
+        !mock.last().mentions("waiting")
+    };
+    assert!(!is_filtered().await);
+    let file = gateway.data.path().join("rtk/filters.toml");
+    std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+    std::fs::write(&file, "[filters.deploy]\nmatch_command = '^deploy'\nstrip_lines_matching = ['^waiting']")
+        .unwrap();
+    eventually("the filter applies", async || is_filtered().await).await;
+    std::fs::remove_file(file).unwrap();
+    eventually("the filter is gone", async || !is_filtered().await).await;
+}

@@ -99,6 +99,8 @@ async fn a_client_that_leaves_before_the_answer_frees_its_bytes_and_its_upstream
     reaches(&gateway, "terse_bytes_in_flight", 0).await;
     let closed = tokio::time::timeout(Duration::from_secs(60), connection.read_to_end(&mut Vec::new())).await;
     assert!(closed.is_ok(), "the upstream's connection stays open");
+    let recorded = async || gateway.get("/api/analytics/requests").await["requests"][0]["status"] == 499;
+    eventually("the request is recorded", recorded).await;
 }
 
 #[tokio::test]

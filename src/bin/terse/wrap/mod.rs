@@ -52,6 +52,9 @@ async fn redirect(agent: &Agent, mut launch: Launch, url: &BaseUrl) -> anyhow::R
     if !providers.is_empty() {
         eprintln!("terse: {} goes through {url} to {}", agent.name, providers.join(", "));
     }
+    if let Some(advice) = client.key_advice().await {
+        eprintln!("terse: {advice}");
+    }
     Ok(launch)
 }
 

@@ -155,7 +155,7 @@ impl FilterFile {
         }
         let text = content.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let is_json =
-            text.trim_start_matches(|c: char| c.is_whitespace() || c == '[').starts_with(['{', ']']);
+            text.trim_start_matches(|c: char| c.is_whitespace() || c == '[').starts_with(['{', ']', '/']);
         let filters = if is_json { json::read(&text) } else { toml::read(&text) };
         let filters = filters.map_err(|(place, cause)| FilterError { file: name.into(), place, cause })?;
         Ok(Self { name: name.into(), content: content.into(), is_json, filters })
@@ -213,6 +213,9 @@ impl FilterFile {
     /// replaced only with `overwrite`, and then kept as `NAME.bak`.
     pub fn install(&self, data_dir: impl AsRef<Path>, overwrite: bool) -> Result<Verification, FilterError> {
         let verification = self.verified()?;
+        if self.filters.is_empty() {
+            return Err(FilterError::new(&self.name, "the file has no filters"));
+        }
         let extension = if self.is_json { "json" } else { "toml" };
         let path = places::installed(data_dir.as_ref(), Path::new(&self.name), extension);
         let replaces = path.exists() && read(&path).ok().as_ref() != Some(&self.content);
