@@ -7,6 +7,7 @@ use crate::count_tokens;
 const MIN_LINES: usize = 4;
 const MIN_BYTES: usize = 10;
 const MAX_BYTES: usize = 200;
+const MAX_RESTORED_BYTES: usize = 4 << 20;
 /// A heading's tokens beside the shared part, and as many again so that it is worth reading.
 const HEADING_TOKENS: usize = 24;
 
@@ -53,10 +54,11 @@ pub(super) fn factor(text: &str, affix: Affix) -> Option<String> {
     (done > 0).then(|| out + &lines[done..].concat())
 }
 
-/// The text with each shared part back in its lines. `None` if it has no heading.
+/// The text with each shared part back in its lines. `None` if it has no heading, or would grow too much.
 pub(super) fn restore(text: &str) -> Option<String> {
     text.contains(" lines each ").then_some(())?;
     let (mut out, mut lines) = (String::with_capacity(text.len()), split_lines(text));
+    let mut room = MAX_RESTORED_BYTES;
     while let Some(line) = lines.next() {
         let part =
             line.split_once(" with \"").and_then(|(words, rest)| Some((words, rest.strip_suffix("\"]\n")?)));
@@ -66,6 +68,8 @@ pub(super) fn restore(text: &str) -> Option<String> {
             out.push_str(line);
             continue;
         };
+        // An output can hold a heading of its own making, with any count.
+        room = room.checked_sub(count.saturating_mul(part.len()))?;
         for rest in lines.by_ref().take(count) {
             out.extend(if words.ends_with("end") {
                 [rest.trim_end_matches('\n'), part, "\n"]
