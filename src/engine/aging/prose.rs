@@ -10,14 +10,11 @@ use crate::engine::marker;
 
 /// How much of a message's start its summary keeps.
 const SUMMARY_BYTES: usize = 300;
+const MIN_WORDY_BYTES: usize = 1000;
 
 pub(super) fn age(aging: &Aging, text: &str, tier: Tier) -> Option<String> {
     // Some agents write their calls as JSON or XML in the message.
     if tier < Tier::Moderate || text.trim_start().starts_with(['{', '[']) || text.trim_end().ends_with('>') {
-        return None;
-    }
-    // The filler words of a message that its summary would keep whole seldom pay for the mark.
-    if tier < Tier::Masked && aging.pruner.is_none() && text.len() <= SUMMARY_BYTES {
         return None;
     }
     let pieces = pieces(text);
@@ -28,6 +25,10 @@ pub(super) fn age(aging: &Aging, text: &str, tier: Tier) -> Option<String> {
         Tier::FullSummary if aging.config.summarizer_enabled => SUMMARY_BYTES,
         _ => usize::MAX,
     };
+    // The filler words of a short message seldom pay for the mark.
+    if aging.pruner.is_none() && text.len() <= room.min(MIN_WORDY_BYTES) {
+        return None;
+    }
     let mut out = String::new();
     let (mut omitted, mut shown) = (0, HashSet::new());
     for (at, piece) in pieces.iter().enumerate() {

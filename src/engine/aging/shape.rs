@@ -57,7 +57,7 @@ pub(super) fn is_comment(line: &str) -> bool {
 
 /// A fence kept without its partner would swallow what follows.
 pub(super) fn is_fence(line: &str) -> bool {
-    line.contains("```") || line.contains("~~~")
+    memchr::memchr2(b'`', b'~', line.as_bytes()).is_some() && (line.contains("```") || line.contains("~~~"))
 }
 
 /// The paths and identifiers in a line: names that a model could not guess.

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::Tier;
 use super::shape::{is_comment, is_declaration, is_fence, is_path, names};
-use crate::block::{Block, Prints};
+use crate::block::{Block, Prints, Tool};
 use crate::engine::affixes;
 use crate::engine::alarm::{may_be_trouble, tells_of_failure};
 use crate::engine::gutter::Gutter;
@@ -43,7 +43,9 @@ pub(super) fn of_result(block: &Block, tier: Tier, superseded: bool) -> Option<S
             && !is_heading_of_run(line)
             && (line.len() <= MAX_LINE_BYTES || line.len() <= 4 * MAX_LINE_BYTES && may_be_trouble(line))
     });
-    keep_headings(&lines, &mut kept, gutter);
+    if block.tool() != Tool::Read {
+        keep_headings(&lines, &mut kept, gutter);
+    }
     let omitted = kept.iter().filter(|keep| !**keep).count();
     if omitted == 0 {
         return None;

@@ -22,10 +22,11 @@ pub(in crate::engine) fn is_answer(block: &Block) -> bool {
     })
 }
 
-/// Whether a tool's answer is JSON under at most a caption. Further into prose, JSON is an example.
+/// Whether a tool's answer is JSON under at most a caption. Within prose, JSON is an example.
 pub(in crate::engine) fn opens_with_json(text: &str) -> bool {
     let opening = &text[..text.floor_char_boundary(MAX_CAPTION_BYTES)];
-    opening.lines().filter(|line| !line.is_empty()).take(2).any(|line| line.starts_with(['{', '[']))
+    let opens = |line: &str| line.starts_with(['{', '[']);
+    opens(text.trim_start()) || opening.lines().any(opens) && text.trim_end().ends_with(['}', ']'])
 }
 
 pub(super) fn holds_table(text: &str) -> bool {
@@ -198,7 +199,7 @@ mod tests {
         let example = "{\n  \"role\": \"user\",\n  \"content\": \"Where is my order?\"\n}\n";
         assert_eq!(compact(&format!("Send this:\n```json\n{example}```\n")), None);
         assert!(opens_with_json(&format!("Found 1:\n\n{example}")));
-        assert!(!opens_with_json(&format!("# Chat\n\nSend this:\n\n{example}")));
+        assert!(!opens_with_json(&format!("# Chat\n\nSend this:\n\n{example}Then wait.")));
     }
 
     #[test]
