@@ -3,6 +3,7 @@
 //! Nothing here knows a provider's JSON. It does know coding agents: their tools, their shell
 //! commands and the wrappers they put around output.
 
+mod answers;
 mod call;
 mod numbering;
 mod prints;
@@ -77,6 +78,8 @@ pub struct Block {
     call: Option<Arc<Call>>,
     failed: bool,
     prints: Prints,
+    /// A result that holds what the user typed: an answer, or why a call was refused.
+    pub(crate) quotes_user: bool,
 }
 
 impl Block {
@@ -91,14 +94,34 @@ impl Block {
     }
 
     pub(crate) fn new(role: Role, kind: Kind, whole: String, call: Option<Arc<Call>>) -> Self {
-        Self { role, kind, body: 0..whole.len(), whole, call, failed: false, prints: Prints::File }
+        Self {
+            role,
+            kind,
+            body: 0..whole.len(),
+            whole,
+            call,
+            failed: false,
+            prints: Prints::File,
+            quotes_user: false,
+        }
     }
 
     pub(crate) fn output(role: Role, whole: String, call: Option<Arc<Call>>, failed: bool) -> Self {
         let tool = call.as_ref().map_or(Tool::Unknown, |call| call.tool());
         let Unwrapped { body, failed: exit_failed } = unwrap(&whole, tool);
-        let prints = prints::classify(call.as_deref(), &whole[body.clone()]);
-        Self { role, kind: Kind::Result, whole, body, call, failed: failed || exit_failed, prints }
+        let text = &whole[body.clone()];
+        let quotes_user = answers::quotes_user(call.as_deref(), text);
+        let prints = if quotes_user { Prints::File } else { prints::classify(call.as_deref(), text) };
+        Self {
+            role,
+            kind: Kind::Result,
+            whole,
+            body,
+            call,
+            failed: failed || exit_failed,
+            prints,
+            quotes_user,
+        }
     }
 
     /// Who the block speaks for.

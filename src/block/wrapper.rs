@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
-use super::{Tool, spoken};
+use super::{Call, Command, Tool, spoken};
 
 /// Where the tool's own output lies, and what the wrapper says of its exit.
 pub(crate) struct Unwrapped {
@@ -136,7 +136,7 @@ fn reports_failure(line: &str) -> bool {
 /// Where a JSON wrapper holds the output as a string, quotes included, and whether it reports a
 /// failure. Codex writes `{"output": …, "exit_code": …}`, Cline `[{"query": …, "result": …}]`, and
 /// many a tool of an app's own `{"stdout": …}`.
-pub(crate) fn nested_output(text: &str) -> Option<(Range<usize>, bool)> {
+pub(crate) fn nested_output(text: &str, call: Option<&Call>) -> Option<(Range<usize>, bool)> {
     #[derive(serde::Deserialize)]
     struct Wrapper<'a> {
         #[serde(borrow, alias = "result", alias = "stdout")]
@@ -161,8 +161,15 @@ pub(crate) fn nested_output(text: &str) -> Option<(Range<usize>, bool)> {
     };
     let output = wrapper.output.get();
     let start = output.as_ptr().addr() - text.as_ptr().addr();
+    let is_codex = first_key == Some("chunk_id")
+        || wrapper.metadata.as_ref().is_some_and(|metadata| metadata.exit_code.is_some());
     let code = wrapper.exit_code.or(wrapper.metadata.and_then(|metadata| metadata.exit_code));
-    output.starts_with('"').then_some((
+    // An API's answer can have the same keys, but not those that only Codex writes.
+    let mut programs = call.and_then(Call::command).into_iter().flat_map(Command::programs);
+    let is_answer = first_key.is_some()
+        && !is_codex
+        && programs.any(|program| matches!(program.name(), "curl" | "wget" | "http" | "gh" | "aws"));
+    (output.starts_with('"') && !is_answer).then_some((
         start..start + output.len(),
         code.is_some_and(|code| code != 0) || wrapper.success == Some(false),
     ))
@@ -202,13 +209,20 @@ mod tests {
     }
 
     #[test]
+    fn an_apis_answer_is_no_wrapper() {
+        let curl = Call::shell("curl -s localhost/run");
+        assert_eq!(nested_output(r#"{"stdout":"a","exit_code":0}"#, Some(&curl)), None);
+        assert!(nested_output(r#"{"output":"a","metadata":{"exit_code":0}}"#, Some(&curl)).is_some());
+    }
+
+    #[test]
     fn json_wrappers_give_their_output() {
         for text in [
             r#"{"output":"a\n","metadata":{"exit_code":1}}"#,
             r#"{"stdout":"a\n","stderr":"","returncode":2}"#,
             r#"[{"query":"ls","result":"a\n","success":false}]"#,
         ] {
-            let (span, failed) = nested_output(text).unwrap();
+            let (span, failed) = nested_output(text, None).unwrap();
             assert_eq!((&text[span], failed), (r#""a\n""#, true));
         }
     }

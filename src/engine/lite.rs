@@ -104,7 +104,7 @@ fn collapse_whitespace(text: &str) -> Option<String> {
         if fence.holds(line) {
             blank_lines = 0;
             out.push_str(line);
-        } else if looks_pasted(content) {
+        } else if looks_pasted(line.trim_end_matches(['\n', ' '])) {
             break;
         } else {
             blank_lines = if content.is_empty() { blank_lines + 1 } else { 0 };
@@ -120,10 +120,11 @@ fn collapse_whitespace(text: &str) -> Option<String> {
 
 fn looks_pasted(line: &str) -> bool {
     const STARTS: [&str; 11] =
-        ["<", "    ", "\t", "@@", "--- ", "diff ", "#!", "import ", "from ", "def ", "# AGENTS.md"];
+        ["<", "    ", "E   ", "@@", "--- ", "diff ", "#!", "import ", "from ", "def ", "# AGENTS.md"];
     STARTS.iter().any(|start| line.starts_with(start))
         || line.ends_with(['{', '}', ';'])
         || line.contains(" = ")
+        || line.contains('\t')
 }
 
 #[cfg(test)]
@@ -136,6 +137,8 @@ mod tests {
             collapse_whitespace("a  \n\n\n\n```\nb  \n\n\n```\nc \n").unwrap(),
             "a\n\n```\nb  \n\n\n```\nc\n"
         );
+        assert_eq!(collapse_whitespace("ann\t\t\n"), None);
+        assert_eq!(collapse_whitespace("E   - total: 3  \nE   + total: 3\n"), None);
         assert_eq!(collapse_whitespace("<file>\na  \n\n\n\nb\n</file>"), None);
         assert_eq!(collapse_whitespace("import os\n\n\ndef main():\n    pass  \n"), None);
     }

@@ -48,14 +48,12 @@ fn render_line(line: &str, out: &mut String) {
             if out.len() > start {
                 out.pop();
             }
-        } else if (control == b'\r' || matches!(sequence, "[G" | "[0G" | "[1G"))
-            && !out[start..].trim().is_empty()
-        {
+        } else if control == b'\r' || matches!(sequence, "[G" | "[0G" | "[1G") {
             let frame = out.split_off(start);
-            keep_unless_redrawn(&covered, &frame, out);
-            (start, covered) = (out.len(), frame);
-        } else if control == b'\r' {
-            out.truncate(start);
+            if !frame.trim().is_empty() {
+                keep_unless_redrawn(&covered, &frame, out);
+                (start, covered) = (out.len(), frame);
+            }
         }
     }
     out.push_str(rest);

@@ -11,6 +11,9 @@ use super::json::{self, Tape, Value};
 use crate::block::{self, Block, Call, Kind, Role, Tool};
 use crate::count_tokens;
 
+/// A result follows its command closely. Each further text would read the whole reply again.
+const MAX_TEXTS_AFTER_REPLY: usize = 8;
+
 /// A block, and what it takes to write it back.
 pub(crate) struct Decoded {
     pub(crate) block: Block,
@@ -31,6 +34,8 @@ pub(crate) struct Conversation {
     in_order: HashMap<Box<str>, VecDeque<Arc<Call>>>,
     /// The model's latest text, if it may hold a command.
     reply: String,
+    /// How many of the user's texts have been held against it.
+    texts_since_reply: usize,
     /// The agent has answered a command that stood in the model's text.
     runs_fences: bool,
     last_role: Option<Role>,
@@ -107,7 +112,12 @@ impl Conversation {
     fn text(&mut self, role: Role, text: String, announced: &mut Option<Arc<Call>>) -> Decoded {
         if role == Role::Assistant && block::may_hold_call(&text) {
             self.reply.clone_from(&text);
+            self.texts_since_reply = 0;
         } else if role == Role::User {
+            self.texts_since_reply += 1;
+            if self.texts_since_reply > MAX_TEXTS_AFTER_REPLY {
+                self.reply.clear();
+            }
             let call = announced
                 .take()
                 .or_else(|| block::call_in_text(&text, &self.reply).map(|call| self.numbered(call)));
@@ -174,7 +184,8 @@ fn output(role: Role, text: String, call: Option<Arc<Call>>, failed: bool) -> De
     let tokens = count_tokens(&text);
     // A file that happens to look like a wrapper is still a file.
     let wrapped = call.as_ref().is_none_or(|call| call.tool() == Tool::Shell || call.name() == "read_files");
-    if let Some((span, inner_failed)) = wrapped.then(|| block::nested_output(&text)).flatten()
+    if let Some((span, inner_failed)) =
+        wrapped.then(|| block::nested_output(&text, call.as_deref())).flatten()
         && let Some(inner) = json::decode(&text[span.clone()])
     {
         let nesting = (text[..=span.start].to_owned(), text[span.end - 1..].to_owned());

@@ -58,7 +58,8 @@ fn read_part(part: Value<'_>, parts: &mut Parts) {
     let annotated = part.get("annotations").is_some_and(|list| list.elements().next().is_some());
     match part.word_at("type") {
         "input_text" | "output_text" if !annotated => parts.text(part.get("text")),
-        "input_image" => parts.image(part, part.get("image_url").or_else(|| part.get("file_id"))),
+        // Its `detail` is part of what the model sees.
+        "input_image" => parts.image(part, Some(part)),
         _ => parts.opaque(part.get("text")),
     }
 }

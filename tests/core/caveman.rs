@@ -10,7 +10,7 @@ use tower_terse::{Compressor, Config, PlanResolver, Stats};
 
 const WORDY: &str =
     "Could you please take a look at the parser? I think that it is really slow. Thanks a lot!";
-const SHORT: &str = "look at parser? It is slow.";
+const SHORT: &str = "look at parser? Likely it's slow.";
 
 fn environment(data_dir: Option<&Path>) -> Environment {
     let mut environment = Environment::default();
@@ -62,13 +62,13 @@ fn only_the_chosen_roles_are_shortened() {
 fn settings_choose_the_rules() {
     let step = |step: Value| json!({"defaultMode": "stacked", "stackedPipeline": [step]});
     for (settings, expected) in [
-        (caveman(json!({"intensity": "lite"})), "take a look at the parser? It is really slow."),
+        (caveman(json!({"intensity": "lite"})), "take a look at the parser? Likely it is really slow."),
         (step(json!({"engine": "caveman", "intensity": "ultra"})), SHORT),
         (
             step(json!({"engine": "caveman", "config": {"skipRules": ["article"]}})),
-            "look at the parser? It is slow.",
+            "look at the parser? Likely it's slow.",
         ),
-        (caveman(json!({"preservePatterns": ["really \\w+"]})), "look at parser? It is really slow."),
+        (caveman(json!({"preservePatterns": ["really \\w+"]})), "look at parser? Likely it's really slow."),
         (caveman(json!({"minMessageLength": 200})), WORDY),
     ] {
         let shortened = say(&compressor(settings.clone(), None), WORDY);

@@ -146,3 +146,19 @@ fn json_under_a_caption_is_not_cut() {
     let output = format!("Fetched 90 accounts\n{:#}\n", json!(accounts));
     assert!(!shell(Mode::Rtk, "./accounts.py", &output).contains("omitted"));
 }
+
+#[test]
+fn what_the_user_typed_into_a_result_stays() {
+    let config =
+        format!("{:#}", json!({"owners": vec![json!({"name": "Ann", "address": "ann@example.com"}); 9]}));
+    for exchange in [
+        Exchange::shell(
+            "make",
+            format!("The tool use was rejected. To tell you how to proceed, the user said:\n{config}"),
+        ),
+        Exchange::shell("make", format!("The user denied this.\n<feedback>\n{config}\n</feedback>")),
+        Exchange::new("ask_user", json!({"question": "Which config?"}), &config),
+    ] {
+        assert_eq!(results(Mode::Stacked, [exchange.clone()]), [exchange.result]);
+    }
+}

@@ -103,12 +103,9 @@ fn tool_is(block: &Block, words: &[&str]) -> bool {
         .is_some_and(|name| words.iter().any(|word| name.contains(word)))
 }
 
-/// Whether a result holds the user's own words.
+/// Whether a result holds the user's own words, or a plan that they approved.
 pub(crate) fn is_users_answer(block: &Block) -> bool {
-    tool_is(
-        block,
-        &["askuser", "ask_user", "ask_followup", "question", "user_input", "planmode", "plan_mode"],
-    )
+    block.quotes_user || tool_is(block, &["planmode", "plan_mode"])
 }
 
 /// Whether a result holds standing instructions: the user's answers, a skill or a project's rules.

@@ -79,6 +79,11 @@ pub(super) struct PhraseRule {
     pub(super) not_before: Words,
     #[serde(default)]
     pub(super) not_after: Words,
+    /// If there are any, the phrase must stand before one of these, or after.
+    #[serde(default)]
+    pub(super) only_before: Words,
+    #[serde(default)]
+    pub(super) only_after: Words,
     /// Pairs of a text and what the whole pack makes of it at this rule's level.
     #[cfg_attr(not(test), expect(dead_code))]
     pub(super) tests: Vec<(String, String)>,
@@ -96,6 +101,10 @@ impl From<String> for Words {
 }
 
 impl Words {
+    pub(super) fn allow(&self, word: &str) -> bool {
+        self.0.is_empty() || self.contains(word)
+    }
+
     pub(in crate::engine) fn contains(&self, word: &str) -> bool {
         if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
             return self.0.contains(word);

@@ -103,11 +103,11 @@ fn apply_phrases(
     let mut rewriter = Rewriter::new(text);
     let mut candidates = Vec::new();
     for prose in &survey.prose {
-        for (offset, _) in words(&text[prose.clone()]) {
+        for (offset, word) in words(&text[prose.clone()]) {
             let start = prose.start + offset;
             candidates.clear();
             candidates.extend(pack.phrases.prefixes(&text[start..prose.end]));
-            if candidates.is_empty() || !rewriter.advance(start) {
+            if candidates.is_empty() || !rewriter.advance(start) || opens_name(word, &rewriter) {
                 continue;
             }
             let longest = candidates.iter().rev().find_map(|&(length, &(rule, replacement))| {
@@ -126,6 +126,12 @@ fn apply_phrases(
         }
     }
     rewriter.finish()
+}
+
+/// A capital within a clause starts a name, as in `Los Angeles` or `The Office`.
+fn opens_name(word: &str, before: &Rewriter<'_>) -> bool {
+    let is_pronoun = matches!(word.split(['\'', '’']).next(), Some("I" | "Sie"));
+    word.starts_with(char::is_uppercase) && !is_pronoun && !before.starts_clause()
 }
 
 /// The word after one space.
@@ -161,6 +167,8 @@ fn fits(pack: &Pack, rule: &PhraseRule, before: &Rewriter<'_>, rest: &str) -> bo
     placed
         && !rule.not_after.contains(before.last_word())
         && !next_word(rest).is_some_and(|word| rule.not_before.contains(word))
+        && rule.only_after.allow(before.last_word())
+        && rule.only_before.allow(next_word(rest).unwrap_or(""))
 }
 
 #[cfg(test)]

@@ -118,6 +118,11 @@ impl KnownNoise {
         self.aligned
     }
 
+    /// Whether each program that printed it is known to list data.
+    pub(in crate::engine) fn prints_data(&self) -> bool {
+        !self.by_signs && !self.filters.is_empty() && self.filters.iter().all(|filter| filter.listing)
+    }
+
     /// Drops progress lines and long lists of passing tests.
     pub(in crate::engine) fn drop_from(&self, text: &str) -> Option<String> {
         self.drop_kinds(text, &[Noise::Progress, Noise::Passing], SHORT_LIST)

@@ -25,8 +25,10 @@ pub(in crate::engine) fn is_answer(block: &Block) -> bool {
 /// Whether a tool's answer is JSON under at most a caption. Within prose, JSON is an example.
 pub(in crate::engine) fn opens_with_json(text: &str) -> bool {
     let opening = &text[..text.floor_char_boundary(MAX_CAPTION_BYTES)];
-    let opens = |line: &str| line.starts_with(['{', '[']);
-    opens(text.trim_start()) || opening.lines().any(opens) && text.trim_end().ends_with(['}', ']'])
+    let opens =
+        |line: &str| line.strip_prefix(['{', '[']).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
+    opens(text.trim_start())
+        || opening.lines().any(opens) && !opening.contains(".json") && text.trim_end().ends_with(['}', ']'])
 }
 
 pub(super) fn holds_table(text: &str) -> bool {
@@ -93,14 +95,17 @@ fn write(value: Value<'_>, out: &mut String) {
 }
 
 /// Escapes the marks and spaces that nothing else would show, which may be why two strings differ.
+/// After a letter of another script or an emoji, a mark or a joiner is ordinary writing.
 pub(super) fn show_hidden(text: String) -> String {
-    let is_hidden = |c: char| !c.is_ascii() && c.escape_debug().len() > 1;
+    let is_hidden = |c: char, after_ascii: bool| {
+        !c.is_ascii() && (c.is_whitespace() || after_ascii && c.escape_debug().len() > 1)
+    };
     if text.is_ascii() {
         return text;
     }
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        match is_hidden(c) {
+        match is_hidden(c, out.as_bytes().last().is_none_or(u8::is_ascii)) {
             true => out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
             false => out.push(c),
         }
@@ -190,8 +195,11 @@ mod tests {
 
     #[test]
     fn escapes_of_what_cannot_be_seen_stay() {
-        let text = r#"{"a": "caf\u00e9", "b": "cafe\u0301", "c": "1\u00a0kg", "d": "\ufeffid"}"#;
-        assert_eq!(compact(text).unwrap(), r#"{"a":"café","b":"cafe\u0301","c":"1\u00a0kg","d":"\ufeffid"}"#);
+        let text = r#"{"a": "caf\u00e9", "b": "cafe\u0301", "c": "1\u00a0kg", "d": "\ufeffid", "e": "\u092e\u0941"}"#;
+        assert_eq!(
+            compact(text).unwrap(),
+            r#"{"a":"café","b":"cafe\u0301","c":"1\u00a0kg","d":"\ufeffid","e":"मु"}"#
+        );
     }
 
     #[test]
@@ -199,7 +207,7 @@ mod tests {
         let example = "{\n  \"role\": \"user\",\n  \"content\": \"Where is my order?\"\n}\n";
         assert_eq!(compact(&format!("Send this:\n```json\n{example}```\n")), None);
         assert!(opens_with_json(&format!("Found 1:\n\n{example}")));
-        assert!(!opens_with_json(&format!("# Chat\n\nSend this:\n\n{example}Then wait.")));
+        assert!(!opens_with_json(&format!("[Chat](/chat)\n\nSend this:\n\n{example}Then wait.")));
     }
 
     #[test]

@@ -14,6 +14,7 @@ use super::edit::Draft;
 use super::rtk::{KnownNoise, RtkConfig, fold_repeats};
 use super::{Edit, Engine, Input, Setup, Stack, paths, terminal};
 use crate::block::{Block, Command, Kind, Prints, Tool};
+use spacing::Padding;
 
 pub(super) use numbers::is_numbered_by_tool;
 
@@ -42,7 +43,7 @@ impl Engine for Safe {
             Prints::Log if is_from_a_shell(block) => self.tidy_log(input, &mut draft),
             Prints::Data if json::is_answer(block) => {
                 draft.reformat("json", |text| json::opens_with_json(text).then(|| json::compact(text))?);
-                draft.reformat("columns", |text| spacing::squeeze(text, false));
+                draft.reformat("columns", |text| spacing::squeeze(text, Padding::InTables));
             }
             Prints::Hits | Prints::Diff | Prints::File => tidy_exact(block, &mut draft),
             _ => {}
@@ -71,7 +72,12 @@ impl Safe {
         }
         let aligned =
             noise.aligned() && input.block.command().is_some_and(|command| !asks_for_layout(command));
-        draft.reformat("columns", |text| spacing::squeeze(text, aligned));
+        let padding = match () {
+            () if aligned => Padding::Everywhere,
+            () if noise.prints_data() => Padding::InTables,
+            () => Padding::Unknown,
+        };
+        draft.reformat("columns", |text| spacing::squeeze(text, padding));
         draft.reformat("repeated-paths", paths::shorten_repeats);
         draft.reformat("shared-prefix", |text| {
             factor(text, if aligned { Affix::Field } else { Affix::Label })

@@ -2,20 +2,26 @@
 
 use crate::engine::lines::split as split_lines;
 
-/// A narrower table is more likely a board or a diagram, in which positions count.
-const MIN_DRAWN_BYTES: usize = 24;
+/// What is known of the padding in an output, from least to most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Padding {
+    /// It may be what the model is looking at, as in a user interface or a test's snapshot.
+    Unknown,
+    /// In a drawn table it only lines up data.
+    InTables,
+    /// Everywhere it only lines up columns.
+    Everywhere,
+}
 
-/// Squeezes rows of columns if the program is known to print those, and in any output the rows of
-/// a drawn table, a diffstat or a long listing. Indentation stays.
-pub(super) fn squeeze(text: &str, aligned: bool) -> Option<String> {
+/// Squeezes what `padding` allows, and in any output a diffstat or a long listing. Indentation stays.
+pub(super) fn squeeze(text: &str, padding: Padding) -> Option<String> {
+    let aligned = padding == Padding::Everywhere;
     if !aligned && !["  | ", "  │", "\n-rw"].iter().any(|sign| text.contains(sign)) {
         return None;
     }
     // One gap may be part of a name or a value, and so may two where other lines have none.
     let has_columns = |line: &str| line.trim().split("  ").filter(|cell| !cell.is_empty()).nth(2).is_some();
     let is_table = aligned && split_lines(text).filter(|line| has_columns(line)).nth(1).is_some();
-    // Two tables that a test compares may differ in their padding alone.
-    let compares = ["ssert", "xpected"].iter().any(|word| text.contains(word));
     let mut out = String::with_capacity(text.len());
     for line in split_lines(text) {
         let row = line.trim();
@@ -23,7 +29,7 @@ pub(super) fn squeeze(text: &str, aligned: bool) -> Option<String> {
             .into_iter()
             .find(|&bar| row.starts_with(bar) && row.ends_with(bar) && row.matches(bar).count() > 2);
         match bar {
-            Some(bar) if !compares && row.len() >= MIN_DRAWN_BYTES => push_cells(line, bar, &mut out),
+            Some(bar) if padding > Padding::Unknown => push_cells(line, bar, &mut out),
             None if is_listing(line) => push_squeezed(line, fields_before_name(line), &mut out),
             None if is_table && has_columns(line) || is_diffstat(line) => {
                 push_squeezed(line, usize::MAX, &mut out)
@@ -110,12 +116,16 @@ mod tests {
     #[test]
     fn padding_goes_but_not_from_names_or_code_frames() {
         assert_eq!(
-            squeeze("-rw-r--r--  1 app  app   12 Mar  4 09:10 a  b.txt\n", true).unwrap(),
+            squeeze("-rw-r--r--  1 app  app   12 Mar  4 09:10 a  b.txt\n", Padding::Everywhere).unwrap(),
             "-rw-r--r-- 1 app app 12 Mar 4 09:10 a  b.txt\n"
         );
         let frame = "3  | let a =  1;\n   |          ^\n";
         assert_eq!(
-            squeeze(&format!("{frame} a.rs   |  3 ++-\n| Ann  Lee     |   b  |     12 |\n"), false).unwrap(),
+            squeeze(
+                &format!("{frame} a.rs   |  3 ++-\n| Ann  Lee     |   b  |     12 |\n"),
+                Padding::InTables
+            )
+            .unwrap(),
             format!("{frame} a.rs | 3 ++-\n| Ann  Lee |   b | 12 |\n")
         );
     }
@@ -124,22 +134,22 @@ mod tests {
     fn a_name_keeps_its_spaces_in_any_style_of_listing() {
         for date in ["Mar 4 2019", "2026-03-04 09:10", "2026-03-04"] {
             let text = format!("total 4\n-rw-r--r-- 1   12 {date}  a  b.txt\n");
-            assert_eq!(squeeze(&text, false).unwrap(), text.replace("   12", " 12"));
+            assert_eq!(squeeze(&text, Padding::InTables).unwrap(), text.replace("   12", " 12"));
         }
     }
 
     #[test]
     fn gaps_in_quotes_or_in_one_name_are_no_columns() {
         assert_eq!(
-            squeeze("PID   CMD   TIME\n30    \"a  b\"   0:01\n", true).unwrap(),
+            squeeze("PID   CMD   TIME\n30    \"a  b\"   0:01\n", Padding::Everywhere).unwrap(),
             "PID CMD TIME\n30 \"a  b\" 0:01\n"
         );
-        assert_eq!(squeeze("a.txt\nx  y  z.txt\n", true), None);
+        assert_eq!(squeeze("a.txt\nx  y  z.txt\n", Padding::Everywhere), None);
     }
 
     #[test]
-    fn tables_that_a_test_compares_stay() {
+    fn tables_of_an_unknown_program_stay() {
         let text = "| name      | qty      | price  |\n| name   | qty   | price |\nAssertionError\n";
-        assert_eq!(squeeze(text, false), None);
+        assert_eq!(squeeze(text, Padding::Unknown), None);
     }
 }

@@ -91,6 +91,10 @@ impl Scanner<'_> {
         if let Some((end, kind)) = may_open.then(|| self.span(at, first)).flatten() {
             return self.protect(at..end, kind);
         }
+        if self.follows_colon(at, first) {
+            let end = self.paragraph_end(at);
+            return self.protect(at..end, Protected::Quotation);
+        }
         if separates(first) || first == '(' {
             return at + first.len_utf8();
         }
@@ -113,6 +117,13 @@ impl Scanner<'_> {
             self.protect(at..at + word.len(), kind);
         }
         at + length
+    }
+
+    /// What follows a colon is mostly wording to use: a title, a list of labels or a message to send.
+    fn follows_colon(&self, at: usize, first: char) -> bool {
+        let (before, rest) = self.text.split_at(at);
+        let is_writer = ["I ", "I'", "I’", "we ", "my ", "our "].iter().any(|start| rest.starts_with(start));
+        first.is_alphabetic() && (before.ends_with(": ") || before.ends_with('：')) && !is_writer
     }
 
     fn span(&mut self, at: usize, opener: char) -> Option<(usize, Protected)> {

@@ -1,6 +1,5 @@
 //! Regions that are whole lines: fences, headings, tables, and what was pasted.
 
-use super::super::script::words;
 use super::{Protected, Scanner};
 use crate::engine::fence;
 
@@ -19,77 +18,10 @@ const PASTE_HEADERS: &[&str] = &[
     "diff --git ",
 ];
 
-/// Words that, shortly before a line's final colon, say that someone else's text follows.
-const PASTE_NOUNS: &[&str] = &[
-    "article",
-    "comment",
-    "content",
-    "contents",
-    "document",
-    "draft",
-    "email",
-    "error",
-    "errors",
-    "file",
-    "get",
-    "got",
-    "letter",
-    "log",
-    "logs",
-    "message",
-    "output",
-    "paragraph",
-    "printed",
-    "prints",
-    "prompt",
-    "readme",
-    "reads",
-    "response",
-    "result",
-    "said",
-    "says",
-    "sentence",
-    "shows",
-    "stderr",
-    "stdout",
-    "string",
-    "text",
-    "trace",
-    "transcript",
-    "wrote",
-    "ausgabe",
-    "datei",
-    "fehler",
-    "fehlermeldung",
-    "archivo",
-    "mensaje",
-    "salida",
-    "texto",
-    "erreur",
-    "fichier",
-    "sortie",
-    "texte",
-    "arquivo",
-    "erro",
-    "mensagem",
-    "saída",
-    "berkas",
-    "keluaran",
-    "pesan",
-    "teks",
-];
-const UNSPACED_PASTE_NOUNS: &[&str] =
-    &["内容", "日志", "输出", "报错", "文本", "原文", "ログ", "出力", "エラー", "文章"];
-
-/// Whether all that comes after this line is pasted.
+/// Whether all that comes after this line may be pasted, or meant to be used as it is written.
 pub(in crate::engine::caveman) fn announces_paste(line: &str) -> bool {
     let line = line.trim();
-    is_header(line)
-        || line.strip_suffix([':', '：']).is_some_and(|lead| {
-            let last = &lead[lead.ceil_char_boundary(lead.len().saturating_sub(48))..];
-            words(last).any(|(_, word)| PASTE_NOUNS.iter().any(|noun| noun.eq_ignore_ascii_case(word)))
-                || UNSPACED_PASTE_NOUNS.iter().any(|noun| last.contains(noun))
-        })
+    is_header(line) || line.ends_with([':', '：'])
 }
 
 fn is_header(line: &str) -> bool {
@@ -114,7 +46,20 @@ fn is_machine_text(line: &str) -> bool {
         || matches!(label, "ERROR" | "WARN" | "INFO" | "DEBUG" | "FAIL" | "FAILED" | "Traceback")
         || matches!(
             first,
-            "$" | "%" | "+" | "❯" | "def" | "fn" | "func" | "pub" | "const" | "SELECT" | "\"\"\""
+            "$" | "%"
+                | "+"
+                | "❯"
+                | "def"
+                | "fn"
+                | "func"
+                | "pub"
+                | "const"
+                | "SELECT"
+                | "select"
+                | "return"
+                | "assert"
+                | "npm"
+                | "\"\"\""
         )
         || ["//", "/*", "-- "].iter().any(|comment| line.starts_with(comment))
         || line.ends_with(['{', '\\'])

@@ -133,6 +133,7 @@ mod tests {
             ("call find(the, a) now", "find(the, a)", Identifier),
             (r#"send {"a": "} the"} now"#, r#"{"a": "} the"}"#, Json),
             ("it's 'the user's own' text", "'the user's own'", Quotation),
+            ("set the title to: Please wait a bit\n\nthen", "Please wait a bit", Quotation),
             ("他说「请等一下」就走了", "「请等一下」", Quotation),
             ("hi <a x>one\n\n<a>two</a> the</a> there", "<a x>one\n\n<a>two</a> the</a>", Pasted),
             ("---\ntitle: the\n\n---\nprose", "---\ntitle: the\n\n---", Pasted),
@@ -142,6 +143,6 @@ mod tests {
                 protected(text).into_iter().map(|(range, kind)| (&text[range], kind)).collect();
             assert_eq!(found, [(part, kind)], "{text:?}");
         }
-        assert_eq!(protected("Well, it's a so-called fix (I think): naïve but fine!\n- one more"), []);
+        assert_eq!(protected("Well, it's a so-called fix (I think), naïve but fine!\n- one more"), []);
     }
 }
