@@ -242,7 +242,9 @@ impl Block {
     pub(crate) fn with_text(&self, text: String, wrapper: Option<(&str, &str)>) -> Self {
         let (head, tail) = wrapper.unwrap_or((self.head(), self.tail()));
         let body = head.len()..head.len() + text.len();
-        let whole = if head.is_empty() && tail.is_empty() { text } else { [head, &text, tail].concat() };
+        let mut whole = if head.is_empty() && tail.is_empty() { text } else { [head, &text, tail].concat() };
+        // The memo keeps it, and counts only its length.
+        whole.shrink_to_fit();
         Self { whole, body, call: self.call.clone(), ..*self }
     }
 }

@@ -110,6 +110,7 @@ impl Gutter {
             .is_some_and(|first| numbers.zip(first + 1..).all(|(number, expected)| number == Some(expected)))
     }
 
+    #[inline(always)]
     pub(super) fn split(self, line: &str) -> Option<Numbered<'_>> {
         // Byte by byte: this runs on every line, and a call to compare two bytes costs more.
         let opens = |text: &str, start: &str| {

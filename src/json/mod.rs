@@ -222,6 +222,7 @@ impl<'a> Value<'a> {
     }
 
     /// The last member named `key`, as providers read duplicates, unless it is null.
+    #[inline]
     pub(crate) fn get(self, key: &str) -> Option<Self> {
         self.members()
             .filter(|(name, _)| name.span().len() == key.len() + 2 && name.word() == key)

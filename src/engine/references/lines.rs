@@ -40,32 +40,38 @@ pub(super) fn split(whole: &str, span: Range<usize>, gutter: Gutter) -> impl Ite
     let unterminated =
         (!whole[span.clone()].is_empty() && !whole[span.clone()].ends_with('\n')).then_some(end);
     let (mut in_hunk, mut sparse) = (false, None::<RangeInclusive<u32>>);
-    line_feeds(&whole[span.clone()]).map(move |at| span.start + at).chain(unterminated).map(move |end| {
-        let line = &whole[start..end];
-        let (mut margin, mut length, mut governs) = (Margin::default(), line.len(), 0);
-        match (sparse.as_mut().and_then(Iterator::next), line.as_bytes().first()) {
-            (Some(number), _) => {
-                (margin.number, margin.separator) = (number, b'\t');
-                length = gutter.split(line).map_or(length, |numbered| numbered.text.len());
-            }
-            (_, Some(b'[')) => {
-                (in_hunk, sparse) = (false, sparse_numbers(line));
-                governs =
-                    sparse.clone().map(Iterator::count).or(lines_under_heading(line)).unwrap_or(0) as u32;
-            }
-            (_, Some(&sign @ (b'+' | b'-' | b' '))) if in_hunk => (margin.sign, length) = (sign, length - 1),
-            _ => {
-                in_hunk = line.starts_with("@@")
-                    || line.starts_with("*** Add File")
-                    || line.starts_with("*** Update File");
-                if let Some(numbered) = gutter.split(line) {
-                    (margin.number, margin.separator, length) =
-                        (numbered.number, numbered.separator.as_bytes()[0], numbered.text.len());
+    line_feeds(&whole[span.clone()]).map(move |at| span.start + at).chain(unterminated).map(
+        #[inline(always)]
+        move |end| {
+            let line = &whole[start..end];
+            let (mut margin, mut length, mut governs) = (Margin::default(), line.len(), 0);
+            match (sparse.as_mut().and_then(Iterator::next), line.as_bytes().first()) {
+                (Some(number), _) => {
+                    (margin.number, margin.separator) = (number, b'\t');
+                    length = gutter.split(line).map_or(length, |numbered| numbered.text.len());
+                }
+                (_, Some(b'[')) => {
+                    (in_hunk, sparse) = (false, sparse_numbers(line));
+                    governs =
+                        sparse.clone().map(Iterator::count).or(lines_under_heading(line)).unwrap_or(0) as u32;
+                }
+                (_, Some(&sign @ (b'+' | b'-' | b' '))) if in_hunk => {
+                    (margin.sign, length) = (sign, length - 1)
+                }
+                _ => {
+                    in_hunk = line.starts_with("@@")
+                        || line.starts_with("*** Add File")
+                        || line.starts_with("*** Update File");
+                    if let Some(numbered) = gutter.split(line) {
+                        (margin.number, margin.separator, length) =
+                            (numbered.number, numbered.separator.as_bytes()[0], numbered.text.len());
+                    }
                 }
             }
-        }
-        let found = Line { start: start as u32, text: (end - length) as u32..end as u32, margin, governs };
-        start = end + 1;
-        found
-    })
+            let found =
+                Line { start: start as u32, text: (end - length) as u32..end as u32, margin, governs };
+            start = end + 1;
+            found
+        },
+    )
 }

@@ -103,7 +103,8 @@ impl Linker {
         let gutter = if is_input { Gutter::NONE } else { Gutter::of(block) };
         let room = MAX_LINES - self.index.entries.len();
         let mut lines = Vec::with_capacity(room.min(count_lines(whole)));
-        lines.extend(lines::split(whole, body.clone(), gutter).take(room).map(|line| (line, 0)));
+        // `extend` would pass each line through memory, which costs more than finding it.
+        lines::split(whole, body.clone(), gutter).take(room).for_each(|line| lines.push((line, 0)));
         let body_lines = lines.len();
         if let Some(names) = ShortNames::of(whole) {
             lines.iter_mut().for_each(|(line, _)| line.margin.paths = names.meaning(&whole[line.span()]));

@@ -53,12 +53,15 @@ pub(super) fn squeeze_diffstat(text: &str) -> Option<String> {
 }
 
 fn is_diffstat(line: &str) -> bool {
-    line.strip_prefix(' ').and_then(|rest| rest.split_once(" | ")).is_some_and(|(path, change)| {
-        let count = change.trim().trim_end_matches(['+', '-']).trim_end();
-        !path.starts_with(' ')
-            && !path.trim_end().contains("  ")
-            && (count.parse::<u32>().is_ok() || count.starts_with("Bin"))
-    })
+    line.strip_prefix(' ')
+        .filter(|rest| rest.contains(" | "))
+        .and_then(|rest| rest.split_once(" | "))
+        .is_some_and(|(path, change)| {
+            let count = change.trim().trim_end_matches(['+', '-']).trim_end();
+            !path.starts_with(' ')
+                && !path.trim_end().contains("  ")
+                && (count.parse::<u32>().is_ok() || count.starts_with("Bin"))
+        })
 }
 
 fn is_listing(line: &str) -> bool {
