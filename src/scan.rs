@@ -39,6 +39,14 @@ pub(crate) fn line_feeds(text: &str) -> impl Iterator<Item = usize> {
     positions::<64>(text.as_bytes(), |chunk| places(chunk, b'\n'))
 }
 
+/// Each line with its ending.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = line_feeds(text).map(|at| at + 1);
+    let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    ends.chain(last).map(move |end| &text[std::mem::replace(&mut start, end)..end])
+}
+
 #[cold]
 fn padded<const STRIDE: usize>(rest: &[u8]) -> [u8; STRIDE] {
     let mut stretch = [b' '; STRIDE];

@@ -174,6 +174,14 @@ impl Call {
         self.tool
     }
 
+    /// Whether it calls a tool of no known kind, with one of these lowercase words in its name.
+    pub(crate) fn is_other_named(&self, words: &[&str]) -> bool {
+        self.tool == Tool::Other && {
+            let name = self.name.to_ascii_lowercase();
+            words.iter().any(|word| name.contains(word))
+        }
+    }
+
     /// The command, if this is a shell tool and the call names one.
     pub fn command(&self) -> Option<&Command> {
         self.command.as_ref()

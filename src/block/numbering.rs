@@ -2,6 +2,7 @@
 //! numbers too, so the text cannot tell.
 
 use super::prints::{SEARCHERS, is_interpreter};
+use super::program::has_short_flag;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Numbering {
@@ -31,13 +32,11 @@ const ALWAYS: &[&str] = &[
 
 impl Numbering {
     pub(super) fn of(words: &[String]) -> Self {
-        let asked = |letters: &[char]| {
-            words.iter().any(|word| match word.strip_prefix("--") {
-                Some(long) => matches!(long, "number" | "line-number" | "vimgrep" | "pretty"),
-                None => word.strip_prefix('-').is_some_and(|short| short.contains(letters)) || word == "/n",
-            })
+        let has = |names: &[&str]| words.iter().any(|word| names.contains(&word.as_str()));
+        let asked = |letters| {
+            has_short_flag(words, letters)
+                || has(&["--number", "--line-number", "--vimgrep", "--pretty", "/n"])
         };
-        let runs = |names: &[&str]| words.iter().any(|word| names.contains(&word.as_str()));
         match words.first().map_or("", String::as_str) {
             "nl" => Self::Padded,
             "cat" if asked(&['n', 'b']) => Self::Padded,
@@ -45,7 +44,7 @@ impl Numbering {
             "bat" | "batcat" if asked(&['n']) => Self::Some,
             name if ALWAYS.contains(&name) || is_interpreter(name) => Self::Some,
             // Also under `git`, `find -exec` and their like.
-            _ if asked(&['n']) && runs(SEARCHERS) => Self::Some,
+            _ if asked(&['n']) && has(SEARCHERS) => Self::Some,
             _ => Self::None,
         }
     }

@@ -1,6 +1,6 @@
 //! What sort of output a program or a tool gives.
 
-use super::program::{is_shell, operands};
+use super::program::{has_short_flag, is_shell, operands};
 use super::source::looks_like_source;
 use super::{Call, Command, Program, Tool, shell};
 
@@ -99,11 +99,7 @@ const CARRIED_VIEWERS: [&str; 6] = ["cat", "head", "tail", "sed", "nl", "awk"];
 pub(super) fn of_program(words: &[String], nesting: Option<usize>) -> Prints {
     let name = words[0].as_str();
     let has = |flags: &[&str]| words[1..].iter().any(|word| flags.contains(&word.as_str()));
-    let has_letter = |letter| {
-        words[1..]
-            .iter()
-            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
-    };
+    let has_letter = |letter| has_short_flag(&words[1..], &[letter]);
     let mut operands = operands(words);
     match (name, operands.next().unwrap_or(""), operands.next().unwrap_or("")) {
         ("sed", ..) if words.iter().any(|word| word.starts_with("-i")) => Prints::Nothing,

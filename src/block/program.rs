@@ -207,6 +207,11 @@ fn wrapper_length(words: &[String]) -> Option<usize> {
     })
 }
 
+/// Whether a word such as `-xOf` holds one of these one-letter flags.
+pub(super) fn has_short_flag(words: &[String], letters: &[char]) -> bool {
+    words.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
+}
+
 pub(super) fn operands(words: &[String]) -> impl Iterator<Item = &str> {
     const VALUED: [&str; 14] = [
         "--git-dir",

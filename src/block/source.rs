@@ -1,6 +1,6 @@
 //! Tells source code by its looks. Any program can print a file, so the command cannot always tell.
 
-use crate::scan::line_feeds;
+use crate::scan;
 
 /// How many lines are looked at.
 const SAMPLE: usize = 24;
@@ -11,10 +11,8 @@ const MIN_CODE_LINES: usize = 4;
 /// Whether `text` opens like a source file, or a third of its first lines are statements.
 pub(super) fn looks_like_source(text: &str) -> bool {
     let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
-    let mut start = 0;
-    let lines =
-        line_feeds(sample).chain([sample.len()]).map(|end| &sample[std::mem::replace(&mut start, end)..end]);
-    let mut lines = lines.map(str::trim_ascii).filter(|line| !line.is_empty()).take(SAMPLE).peekable();
+    let mut lines =
+        scan::lines(sample).map(str::trim_ascii).filter(|line| !line.is_empty()).take(SAMPLE).peekable();
     if lines.peek().is_some_and(|first| opens_file(first)) {
         return true;
     }

@@ -1,15 +1,7 @@
 //! Walking a text's lines.
 
 use super::marker::Omission;
-use crate::scan::line_feeds;
-
-/// Each line with its ending.
-pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let ends = line_feeds(text).map(|at| at + 1);
-    let last = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
-    ends.chain(last).map(move |end| &text[std::mem::replace(&mut start, end)..end])
-}
+pub(super) use crate::scan::lines as split;
 
 /// How many lines there are, counting an empty one after a final line feed.
 pub(crate) fn count(text: &str) -> usize {

@@ -96,11 +96,7 @@ fn files(call: &Call) -> impl Iterator<Item = &str> {
 }
 
 fn tool_is(block: &Block, words: &[&str]) -> bool {
-    block
-        .call()
-        .filter(|call| call.tool() == Tool::Other)
-        .map(|call| call.name().to_ascii_lowercase())
-        .is_some_and(|name| words.iter().any(|word| name.contains(word)))
+    block.call().is_some_and(|call| call.is_other_named(words))
 }
 
 /// Whether a result holds the user's own words, or a plan that they approved.

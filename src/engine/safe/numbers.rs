@@ -5,8 +5,7 @@ use crate::engine::gutter::{CAT_WIDTH, Gutter};
 use crate::engine::lines::split as split_lines;
 
 /// Whether the tool is known to have added line numbers: a file can hold such lines too.
-pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool {
-    let gutter = Gutter::in_text(block, text);
+pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str, gutter: Gutter) -> bool {
     match block.tool() {
         Tool::Read => gutter.is_known(),
         Tool::Edit => text.lines().next().is_some_and(|line| line.contains("`cat -n`")),
@@ -16,10 +15,10 @@ pub(in crate::engine) fn is_numbered_by_tool(block: &Block, text: &str) -> bool 
 }
 
 pub(super) fn tighten(block: &Block, text: &str) -> Option<String> {
-    if !is_numbered_by_tool(block, text) {
+    let (gutter, by_tool) = (Gutter::in_text(block, text), block.tool() != Tool::Shell);
+    if !is_numbered_by_tool(block, text, gutter) {
         return None;
     }
-    let (gutter, by_tool) = (Gutter::in_text(block, text), block.tool() != Tool::Shell);
     let mut out = String::new();
     let (mut done, mut at) = (0, 0);
     for line in split_lines(text) {

@@ -13,10 +13,9 @@ pub(super) fn thin_out(block: &Block, text: &str) -> Option<String> {
     let numbers_lines = block.command().is_some() && !block.shows_bare_file()
         || block.head().ends_with("<content>\n")
         || block.call().is_some_and(|call| matches!(call.name(), "Read" | "view"));
-    if !numbers_lines || !is_numbered_by_tool(block, text) {
-        return None;
-    }
-    let gutter = Gutter::of(block);
+    let gutter = numbers_lines
+        .then(|| Gutter::of(block))
+        .filter(|gutter| is_numbered_by_tool(block, text, *gutter))?;
     let lines: Vec<(&str, Option<Numbered<'_>>)> = split_lines(text)
         .map(|line| (line, gutter.split(line).filter(|line| line.separator == "\t")))
         .collect();
