@@ -94,8 +94,8 @@ impl Tap {
         let Some(mut record) = self.record.take() else { return };
         record.complete = complete;
         record.usage = self.reader.usage().filter(|_| record.is_billed());
-        self.shared.metrics.open_responses.dec();
         enter(&self.shared, record);
+        self.shared.metrics.open_responses.dec();
     }
 }
 
